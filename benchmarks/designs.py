@@ -11,10 +11,10 @@ from kwsnas.graph.detector import HALF_SCORE, Detector
 from kwsnas.graph.graph import Graph, Layer
 from kwsnas.graph.model import Model
 from kwsnas.graph.operator import Parameters
-from kwsnas.graph.operators import PRUNING_BLOCK, Convolution, Weighted
-from kwsnas.graph.scaling import integer_parameters
+from kwsnas.graph.operators import BLOCK_SHAPES, GROUP_SCALE_SHIFT, Convolution, Weighted
+from kwsnas.graph.scaling import integer_parameters, largest_weight_total, weight_rows
 from kwsnas.kernels.call import Call, Kernel
-from kwsnas.kernels.catalogue import KERNELS
+from kwsnas.kernels.catalogue import KERNELS, options
 from kwsnas.plan import Plan, make_plan
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.cores import Core
@@ -97,30 +97,51 @@ def random_candidate(random: np.random.Generator) -> Candidate:
     )
 
 
-def random_parameters(graph: Graph, layer: Layer, random: np.random.Generator) -> Parameters:
+def random_weights(layer: Layer, random: np.random.Generator, extreme: bool = False) -> Parameters:
+    """`extreme` weights are all as large as their bits and the 32-bit sums allow."""
+    operator, shape = layer.operator, layer.operator.weight_shape(layer.source)
+    if not shape or not isinstance(operator, Weighted):
+        return {}
+    largest = operator.largest_weight
+    weights = random.integers(-largest, largest + 1, shape)
+    weights = largest * np.sign(weights) if extreme else weights
+    scales = {}
+    if isinstance(operator, Convolution) and operator.kept_blocks:
+        outputs, inputs = BLOCK_SHAPES[operator.pattern]
+        draws = random.random((-(-shape[0] // outputs), operator.blocks(layer.source)))
+        kept = (draws.argsort(axis=1) < operator.kept_blocks).repeat(outputs, 0).repeat(inputs, 1)
+        weights *= kept[: shape[0]].reshape(*shape[:3], -1)[..., : shape[3]]
+    if isinstance(operator, Convolution) and operator.group_size:
+        groups = 1 + operator.groups(shape[3]).max()
+        drawn = random.integers(1, 2**GROUP_SCALE_SHIFT + 1, (shape[0], groups))
+        scales["group_scales"] = drawn.astype(np.uint8)
+    total = max((sign * weights).clip(min=0).sum(axis=(1, 2, 3)).max() for sign in (1, -1))
+    fitting = weights * min(largest_weight_total(layer) / max(total, 1), 1)
+    return {"weights": fitting.astype(operator.weight_dtype), **scales}
+
+
+def random_parameters(
+    layer: Layer, random: np.random.Generator, extreme: bool = False
+) -> Parameters:
     """Scaled so that codes spread over their range, and some clip at each end."""
     operator, channels = layer.operator, layer.output.channels
-    offsets = random.uniform(-20, 20, channels)
-    shape = operator.weight_shape(layer.source)
-    if shape is None:
+    spread = layer.output.highest / 255
+    offsets = spread * random.uniform(*((-50, 150) if extreme else (-20, 20)), channels)
+    weights = random_weights(layer, random, extreme)
+    if not isinstance(operator, Weighted):
         gain = 1.3 / (operator.time.count * operator.frequency.count)
-        return integer_parameters(layer, None, np.array([gain]), offsets)
-    weights = random.integers(-127, 128, shape).astype(np.int8)
-    if isinstance(operator, Convolution) and operator.kept_blocks:
-        order = random.random((channels, operator.blocks(layer.source))).argsort(axis=1)
-        kept = (order < operator.kept_blocks).repeat(PRUNING_BLOCK, axis=1)
-        weights *= kept.reshape(*shape[:3], -1)[..., : shape[3]]
-    gain = 1 / np.sqrt(np.square(weights, dtype=float).sum() / channels)
-    per_channel = isinstance(operator, Weighted) and operator.granularity == "per_channel"
-    gains = gain * random.uniform(0.5, 1.5, channels if per_channel else 1)
-    if layer.skip is None:
-        return integer_parameters(layer, weights, gains, offsets)
-    skip_zero = graph.layers[layer.skip].source.zero
-    return integer_parameters(layer, weights, gains, offsets, random.uniform(0.3, 1), skip_zero)
+        return integer_parameters(layer, {}, np.array([gain]), offsets)
+    norm = max(np.linalg.norm(weight_rows(layer, weights)) / np.sqrt(channels), 1)
+    gain = (2 if extreme else 1) * layer.output.highest / layer.source.highest / norm
+    count = 1 if operator.granularity == "per_tensor" else channels
+    gains, skip_gain = gain * random.uniform(0.5, 1.5, count), 0.0
+    if layer.skip_source:
+        skip_gain = random.uniform(0.3, 1) * layer.output.highest / layer.skip_source.highest
+    return integer_parameters(layer, weights, gains, offsets, skip_gain)
 
 
-def random_model(graph: Graph, random: np.random.Generator) -> Model:
-    parameters = tuple(random_parameters(graph, layer, random) for layer in graph.layers)
+def random_model(graph: Graph, random: np.random.Generator, extreme: bool = False) -> Model:
+    parameters = tuple(random_parameters(layer, random, extreme) for layer in graph.layers)
     keywords = graph.output.channels - 2
     labels = (*(f"word{number}" for number in range(keywords)), "unknown", "silence")
     detector = Detector(thresholds=(HALF_SCORE,) * keywords, hold_off_steps=3, warm_up_steps=1)
@@ -131,7 +152,7 @@ def plan_preferring(kernels: Sequence[Kernel], graph: Graph, core: Core) -> Plan
     """Each layer gets the first of `kernels` that applies, even where another is quicker."""
 
     def first_that_applies(layer: Layer) -> tuple[Call, ...]:
-        return next(calls for kernel in (*kernels, *KERNELS[core]) if (calls := kernel(layer)))
+        return next(options(layer, (*kernels, *KERNELS[core])))
 
     return make_plan(graph, core, kernels=[first_that_applies])
 

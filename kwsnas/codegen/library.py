@@ -1,6 +1,8 @@
 """The part of an export that goes into a user's firmware: include/ and src/."""
 
 import hashlib
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +15,7 @@ from kwsnas.plan import FRONT_END, Plan
 
 PUBLIC_SYMBOLS = ("kws_init", "kws_push", "kws_scores", "kws_set_threshold", "kws_labels")
 
-_SIMD = "kws_simd.h"
+_INCLUDE = re.compile(r'#include "(kws_\w+\.h)"')
 _ALWAYS = (
     "kws.c",
     "kws_compiler.h",
@@ -40,10 +42,8 @@ class Library:
     def files(self) -> dict[str, str]:
         """Text by path."""
         model, plan, front_end = self.model, self.plan, self.model.graph.front_end
-        names = {*_ALWAYS, *(call.source for call in plan.calls)}
-        sources = {name: firmware_file(f"runtime/{name}") for name in sorted(names)}
-        if any(_SIMD in text for text in sources.values()):
-            sources[_SIMD] = firmware_file(f"runtime/{_SIMD}")
+        kernels = _with_headers(call.source for call in plan.calls)
+        sources = {name: firmware_file(f"runtime/{name}") for name in sorted({*_ALWAYS, *kernels})}
         sources |= front_end_files(front_end, model.gate, FRONT_END in plan.style.in_sram)
         sources["kws_network.c"] = network_source(plan, model.parameters)
         sources["kws_settings.c"] = render(
@@ -61,3 +61,9 @@ class Library:
             front_end_words=plan.front_end_words,
         )
         return {"include/kws.h": header} | {f"src/{name}": text for name, text in sources.items()}
+
+
+def _with_headers(names: Iterable[str]) -> set[str]:
+    own = set(names)
+    included = (_with_headers(_INCLUDE.findall(firmware_file(f"runtime/{name}"))) for name in own)
+    return own.union(*included)

@@ -7,8 +7,8 @@ import numpy as np
 
 from kwsnas.codegen.templates import render
 from kwsnas.errors import JobError
-from kwsnas.graph.operator import WEIGHT_MAX, Parameters
-from kwsnas.graph.scaling import fits_32_bits
+from kwsnas.graph.operator import Parameters
+from kwsnas.graph.scaling import check_integers
 from kwsnas.kernels.call import Call, Table, Trained
 from kwsnas.kernels.layout import WORD, words
 from kwsnas.plan import Placed, Plan
@@ -33,10 +33,7 @@ class _Description(NamedTuple):
 
 def network_source(plan: Plan, parameters: Sequence[Parameters]) -> str:
     for layer, values in zip(plan.graph.layers, parameters, strict=True):
-        if not fits_32_bits(layer, values):
-            raise JobError(f"The sums of layer {layer.name} could overflow 32 bits.")
-        if "weights" in values and values["weights"].min() < -WEIGHT_MAX:
-            raise JobError(f"Layer {layer.name} has a weight below -{WEIGHT_MAX}.")
+        check_integers(layer, values)
     names, descriptions = {}, []
     for prefix, placed, values in _steps(plan, parameters):
         in_sram = prefix in plan.style.in_sram
@@ -45,6 +42,7 @@ def network_source(plan: Plan, parameters: Sequence[Parameters]) -> str:
     return render(
         "kws_network.c",
         plan=plan,
+        headers=sorted({call.header for call in plan.calls}),
         descriptions=descriptions,
         sram_tables=[table for each in descriptions if each.in_sram for table in each.tables],
         name=lambda placed: names[id(placed)],

@@ -1,12 +1,14 @@
 """A Graph is a chain of operators behind a front end, with its timing."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kwsnas.graph import gate
 from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.operator import Frame, Operator, Taps
+from kwsnas.graph.operators import Convolution, Weighted
 
 _LEAST_SETTLING_MS = 1000
 
@@ -18,10 +20,25 @@ class Layer:
     source: Frame
     skip: int | None = None
     """The earlier layer whose input is added to this one's output, as far as both have channels."""
+    skip_source: Frame | None = None
 
     @cached_property
     def output(self) -> Frame:
         return self.operator.output(self.source)
+
+    @cached_property
+    def weight_bits(self) -> int | None:
+        return self.operator.weight_bits if isinstance(self.operator, Weighted) else None
+
+    @cached_property
+    def group_size(self) -> int | None:
+        return self.operator.group_size if isinstance(self.operator, Convolution) else None
+
+    @cached_property
+    def is_wide(self) -> bool:
+        """Whether anything in it has 16 bits, which takes a longer product to rescale."""
+        skip_bits = self.skip_source and self.skip_source.bits
+        return 16 in (self.source.bits, self.weight_bits, self.output.bits, skip_bits)
 
 
 @dataclass(frozen=True)
@@ -38,7 +55,24 @@ class Graph:
     def then(self, name: str, operator: Operator, skip: int | None = None) -> "Graph":
         if skip is not None and self.replay:
             raise ValueError("a window model cannot have skip connections")
-        return replace(self, layers=(*self.layers, Layer(name, operator, self.output, skip)))
+        layers = (*self.layers, Layer(name, operator, self.output))
+        if skip is not None:
+            last = replace(layers[-1], skip=skip, skip_source=layers[skip].source)
+            layers = (*self.layers, last)
+        return replace(self, layers=layers)
+
+    def with_operators(self, change: Callable[[Layer], Operator]) -> "Graph":
+        """`change` sees each layer with the input that the changes before it have left."""
+        layers: list[Layer] = []
+        for old in self.layers:
+            sources = [
+                *(each.source for each in layers),
+                layers[-1].output if layers else old.source,
+            ]
+            added = None if old.skip is None else sources[old.skip]
+            layer = Layer(old.name, old.operator, sources[-1], old.skip, added)
+            layers.append(replace(layer, operator=change(layer)))
+        return replace(self, layers=tuple(layers))
 
     @property
     def output(self) -> Frame:

@@ -93,7 +93,8 @@ def network_reference(
         return _stream(graph, parameters, frames)
     windows = graph.replay.gather(frames, 0, graph.features.zero)
     passes = [_stream(graph, parameters, window) for window in windows]
-    nothing = [np.empty((0, x.output.positions, x.output.channels), np.uint8) for x in graph.layers]
+    outputs = (layer.output for layer in graph.layers)
+    nothing = [np.empty((0, each.positions, each.channels), each.dtype) for each in outputs]
     return [np.concatenate(frames) for frames in zip(nothing, *passes, strict=True)]
 
 

@@ -1,4 +1,4 @@
-"""What every operator is: frames of byte codes in, frames of byte codes out."""
+"""What every operator is: frames of unsigned codes in, frames of unsigned codes out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 SIGNED_ZERO = 128
-CODE_MAX = 255
-WEIGHT_MAX = 127
-"""Of either sign: a kernel relies on -128 not occurring."""
+HIGHEST_CODE = {8: 255, 16: 32767}
+"""By bits. A wide code leaves its top bit clear, since the DSP instructions read it as signed."""
+WIDE_PRODUCT_SHIFT = 16
 
-Codes = NDArray[np.uint8]
+Codes = NDArray[np.uint8 | np.uint16]
 Sums = NDArray[np.int64]
 Parameters = Mapping[str, NDArray[Any]]
 
@@ -26,6 +26,15 @@ class Frame:
     channels: int
     zero: int
     """The code that stands for 0.0, and so for padding."""
+    bits: int = 8
+
+    @property
+    def highest(self) -> int:
+        return HIGHEST_CODE[self.bits]
+
+    @property
+    def dtype(self) -> type[np.uint8 | np.uint16]:
+        return np.uint8 if self.bits == 8 else np.uint16
 
 
 @dataclass(frozen=True)
@@ -95,10 +104,13 @@ class Operator(ABC):
         """Defines the operator, on a whole stream of [frames, positions, channels]."""
         patches = self.time.gather(self.frequency.gather(codes, 1, source.zero), 0, source.zero)
         scaled = self.sums(patches.astype(np.int64), parameters) * parameters["multipliers"]
+        if "lift" in parameters:  # a wide layer's products have 48 bits, of which the top 32 stay
+            scaled = (scaled << parameters["lift"]) >> WIDE_PRODUCT_SHIFT
         scaled += parameters["biases"]
         if skip is not None:
             shared = min(skip.shape[-1], scaled.shape[-1])
             added = skip[..., :shared].astype(np.int64) * parameters["skip_multiplier"]
             scaled[..., :shared] += added
-        result: Codes = np.clip(scaled >> parameters["shift"], 0, CODE_MAX).astype(np.uint8)
+        output = self.output(source)
+        result: Codes = (scaled >> parameters["shift"]).clip(0, output.highest).astype(output.dtype)
         return result

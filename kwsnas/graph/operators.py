@@ -4,29 +4,49 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kwsnas.graph.operator import SIGNED_ZERO, Frame, Operator, Parameters, Sums
+from kwsnas.graph.operator import HIGHEST_CODE, Frame, Operator, Parameters, Sums
 
-Granularity = Literal["per_tensor", "per_channel"]
+Granularity = Literal["per_tensor", "per_channel", "group_32", "group_64", "group_128", "group_256"]
+Pattern = Literal["input_blocks", "output_blocks", "singles"]
 
-PRUNING_BLOCK = 4
-"""Weights are pruned in runs of this many input channels: one word on the device."""
+GROUP_SIZES = {"group_32": 32, "group_64": 64, "group_128": 128, "group_256": 256}
+GROUP_SCALE_SHIFT = 5
+"""A group's scale is a whole number of 32nds of its channel's, from 1 to 32."""
+LANES = 4
+"""Channels are handled, and so padded, in fours: one word of byte codes."""
+BLOCK_SHAPES = {"input_blocks": (1, LANES), "output_blocks": (LANES, 1), "singles": (1, 1)}
+"""The outputs and inputs that are pruned together."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Weighted(Operator):
     relu: bool = True
     granularity: Granularity = "per_channel"
+    """Groups are for convolutions on byte codes, with weights of up to 8 bits."""
+    weight_bits: int = 8
+    output_bits: int = 8
+
+    @property
+    def largest_weight(self) -> int:
+        """Of either sign: kernels rely on the lowest value, such as -128, not occurring."""
+        return (1 << self.weight_bits - 1) - 1
+
+    @property
+    def weight_dtype(self) -> type[np.int8 | np.int16]:
+        return np.int8 if self.weight_bits <= 8 else np.int16
 
     def _output(self, source: Frame, channels: int) -> Frame:
         # Codes cannot go below 0, so a ReLU is only a choice of zero.
-        zero = 0 if self.relu else SIGNED_ZERO
-        return Frame(self.frequency.outputs(source.positions), channels, zero)
+        zero = 0 if self.relu else (HIGHEST_CODE[self.output_bits] + 1) // 2
+        return Frame(self.frequency.outputs(source.positions), channels, zero, self.output_bits)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Convolution(Weighted):
     channels: int
+    pattern: Pattern = "input_blocks"
     kept_blocks: int | None = None
     """How many of its `blocks` each output keeps; None is dense."""
 
@@ -37,11 +57,29 @@ class Convolution(Weighted):
         return self.channels, self.time.count, self.frequency.count, source.channels
 
     def blocks(self, source: Frame) -> int:
-        return self.time.count * self.frequency.count * -(-source.channels // PRUNING_BLOCK)
+        _, inputs = BLOCK_SHAPES[self.pattern]
+        return self.time.count * self.frequency.count * -(-source.channels // inputs)
+
+    @property
+    def group_size(self) -> int | None:
+        return GROUP_SIZES.get(self.granularity)
+
+    def groups(self, channels: int) -> NDArray[np.intp]:
+        """[time taps, frequency taps, channels]: each weight's group. Padding fills groups too."""
+        assert self.group_size
+        taps = np.arange(self.time.count * self.frequency.count).reshape(self.time.count, -1, 1)
+        return (taps * (channels + -channels % LANES) + np.arange(channels)) // self.group_size
+
+    def scaled_weights(self, parameters: Parameters) -> Sums:
+        """Each times its group's scale, if there are groups."""
+        weights = parameters["weights"].astype(np.int64)
+        if self.group_size:
+            weights *= parameters["group_scales"][:, self.groups(weights.shape[-1])]
+        return weights
 
     def sums(self, patches: Sums, parameters: Parameters) -> Sums:
-        weights = parameters["weights"].astype(np.int64)
-        return np.tensordot(patches, weights, axes=((1, 3, 4), (1, 2, 3)))
+        sums = np.tensordot(patches, self.scaled_weights(parameters), axes=((1, 3, 4), (1, 2, 3)))
+        return sums >> GROUP_SCALE_SHIFT if self.group_size else sums
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +101,7 @@ class Mean(Operator):
     """Over its time taps and all positions: `frequency` must span the whole frame."""
 
     def output(self, source: Frame) -> Frame:
-        return Frame(1, source.channels, source.zero)
+        return Frame(1, source.channels, source.zero, source.bits)
 
     def weight_shape(self, source: Frame) -> None:
         return None

@@ -46,6 +46,8 @@ class Call:
     writes_words: int
     code_offset: int = 0
     """Its sums are of the codes less this, and the biases must make up for it."""
+    header: str = "kws_kernels.h"
+    """Declares the function and its structure."""
 
     def flash_bytes(self, pointer_bytes: int) -> int:
         """The description and its tables; the code is shared between calls."""

@@ -1,9 +1,10 @@
 """Which kernels each core may use for the sums of a layer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
-from kwsnas.kernels.call import Kernel
+from kwsnas.graph.graph import Layer
+from kwsnas.kernels.call import Call, Kernel
 from kwsnas.kernels.channelwise import depthwise, total
 from kwsnas.kernels.dense import dense, dense_dsp, dense_pairs, dense_tiles, dense_vector
 from kwsnas.kernels.sparse import sparse
@@ -22,3 +23,10 @@ _TUNED: Mapping[InstructionSet, tuple[Kernel, ...]] = {
 KERNELS: Mapping[Core, tuple[Kernel, ...]] = {
     core: (*_TUNED[core.instruction_set], total) for core in Core
 }
+
+
+def options(layer: Layer, kernels: Iterable[Kernel]) -> Iterator[tuple[Call, ...]]:
+    for kernel in kernels:
+        # Wide rescaling rounds before the biases could make up for an offset in the codes.
+        if (calls := kernel(layer)) and not (layer.is_wide and calls[-1].code_offset):
+            yield calls

@@ -15,7 +15,7 @@ _VECTOR_GROUPS = 4
 
 
 def depthwise(layer: Layer, function: str) -> tuple[Call, ...] | None:
-    if not isinstance(layer.operator, Depthwise):
+    if not isinstance(layer.operator, Depthwise) or not layer.source.bits == layer.weight_bits == 8:
         return None
     window, positions = Window.of(layer), layer.output.positions
     groups, taps = words(layer.source.channels), window.time.count * window.frequency.count
@@ -69,7 +69,7 @@ def depthwise(layer: Layer, function: str) -> tuple[Call, ...] | None:
 
 
 def total(layer: Layer) -> tuple[Call, ...] | None:
-    if not isinstance(layer.operator, Mean):
+    if not isinstance(layer.operator, Mean) or layer.source.bits != 8:
         return None
     rows, groups = layer.operator.time.count * layer.source.positions, words(layer.source.channels)
     fields = {"rows": rows, "groups": groups}

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kwsnas.graph.graph import Layer
-from kwsnas.graph.operator import Frame, Parameters
+from kwsnas.graph.operator import Parameters
 from kwsnas.graph.operators import Weighted
+from kwsnas.graph.scaling import weight_rows
 from kwsnas.kernels.call import Call, Table, Trained, padded
-from kwsnas.kernels.layout import WORD, Window, frame_words, pitch
+from kwsnas.kernels.layout import WORD, Window, frame_words, pitch, width
 
 _HISTORY_HEADER_WORDS = 2
 _BURST_WORDS = 4
@@ -40,11 +41,11 @@ def remember(window: Window) -> Call:
     return Call("kws_remember", "kws_history.c", "kws_history_t", fields, work, state_words)
 
 
-def rescale(layer: Layer, skip: Frame | None, code_offset: int) -> Call:
+def rescale(layer: Layer, code_offset: int) -> Call:
     """`code_offset` is what the kernel before it took from each code."""
-    operator, output = layer.operator, layer.output
-    channels = pitch(output)
-    per_channel = isinstance(operator, Weighted) and operator.granularity == "per_channel"
+    operator, output, skip = layer.operator, layer.output, layer.skip_source
+    channels = width(output)
+    per_channel = isinstance(operator, Weighted) and operator.granularity != "per_tensor"
     count = channels if per_channel else _MULTIPLIERS_READ_AT_ONCE
 
     def multipliers(parameters: Parameters) -> NDArray[np.uint16]:
@@ -54,8 +55,8 @@ def rescale(layer: Layer, skip: Frame | None, code_offset: int) -> Call:
     def biases(parameters: Parameters) -> NDArray[np.int32]:
         values = parameters["biases"].astype(np.int64)
         if code_offset:
-            lacking = code_offset * parameters["weights"].sum(axis=(1, 2, 3), dtype=np.int64)
-            values += lacking * parameters["multipliers"]
+            totals = np.rint(code_offset * weight_rows(layer, parameters).sum(axis=1))
+            values += totals.astype(np.int64) * parameters["multipliers"]
         return padded(values.astype(np.int32), {0: channels})  # modulo 2^32, as the sums are
 
     skip_channels = min(skip.channels, output.channels) if skip else 0

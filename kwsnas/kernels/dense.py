@@ -25,7 +25,11 @@ _Weights = NDArray[np.int8]
 def _on_matrix(kernel: Callable[[Matrix], tuple[Call, ...] | None]) -> Kernel:
     @wraps(kernel)
     def on_layer(layer: Layer) -> tuple[Call, ...] | None:
-        if isinstance(layer.operator, Convolution) and (calls := kernel(matrix := Matrix(layer))):
+        if not isinstance(layer.operator, Convolution) or layer.group_size:
+            return None
+        if layer.source.bits == layer.weight_bits == 8 and (
+            calls := kernel(matrix := Matrix(layer))
+        ):
             return (*matrix.preparation(), *calls)
         return None
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from kwsnas.graph.graph import Layer
 from kwsnas.graph.operator import Frame, Taps
+from kwsnas.graph.operators import LANES
 
 WORD = 4
 
@@ -12,9 +13,14 @@ def words(byte_count: int) -> int:
     return -(-byte_count // WORD)
 
 
+def width(frame: Frame) -> int:
+    """Codes from one position to the next: whole fours, except for a one-channel image."""
+    return 1 if frame.channels == 1 else frame.channels + -frame.channels % LANES
+
+
 def pitch(frame: Frame) -> int:
-    """Bytes from one position to the next: whole words, except for a one-channel image."""
-    return 1 if frame.channels == 1 else WORD * words(frame.channels)
+    """The same in bytes."""
+    return width(frame) * frame.bits // 8
 
 
 def frame_words(frame: Frame) -> int:

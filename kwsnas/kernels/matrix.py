@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from kwsnas.graph.graph import Layer
 from kwsnas.graph.operator import Parameters, Taps
 from kwsnas.kernels.call import Call, padded
-from kwsnas.kernels.layout import WORD, Window, pitch, words
+from kwsnas.kernels.layout import WORD, Window, pitch, width, words
 
 _VECTOR_BYTES = 16
 _ONE_TAP = Taps()
@@ -21,13 +21,14 @@ class Matrix:
         self.layer = layer
         # Whether patches must be copied out of the window to lie in such runs.
         self.gathered = several or frequency != _ONE_TAP
-        self._channel_bytes = pitch(source) if self.gathered else WORD * words(source.channels)
-        self.input_words = words(time.count * frequency.count * self._channel_bytes)
-        self.positions, self.outputs = layer.output.positions, pitch(layer.output)
+        self._channels = width(source) if self.gathered else WORD * words(source.channels)
+        # Fours of codes, each of which takes two words where the codes are wide.
+        self.input_words = words(time.count * frequency.count * self._channels)
+        self.positions, self.outputs = layer.output.positions, width(layer.output)
 
     def weights(self, parameters: Parameters) -> NDArray[np.int8]:
         """[outputs, input words, 4]"""
-        weights = padded(parameters["weights"], {0: self.outputs, 3: self._channel_bytes})
+        weights = padded(parameters["weights"], {0: self.outputs, 3: self._channels})
         rows = padded(weights.reshape(self.outputs, -1), {1: WORD * self.input_words})
         return rows.reshape(self.outputs, -1, WORD)
 
@@ -36,6 +37,7 @@ class Matrix:
             return ()
         window, positions = Window.of(self.layer), self.layer.output.positions
         run_bytes = window.frequency.count * pitch(window.frame)
+        patch_words = self.input_words * window.frame.bits // 8
         fields = {
             "positions": positions,
             "start_bytes": window.start_bytes,
@@ -43,7 +45,7 @@ class Matrix:
             "taps": window.time.count,
             "row_bytes": WORD * window.row_words,
             "run_bytes": run_bytes,
-            "patch_words": self.input_words,
+            "patch_words": patch_words,
         }
         columns, chunks = positions * run_bytes, positions * -(-run_bytes // _VECTOR_BYTES)
         work = {
@@ -54,5 +56,5 @@ class Matrix:
             "chunk_columns": chunks,
             "chunks": chunks * window.time.count,
         }
-        written = positions * self.input_words
+        written = positions * patch_words
         return (Call("kws_gather", "kws_gather.c", "kws_gather_t", fields, work, written),)

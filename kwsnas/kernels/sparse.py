@@ -19,7 +19,9 @@ def sparse(layer: Layer, dsp: bool) -> tuple[Call, ...] | None:
     if not isinstance(layer.operator, Convolution) or matrix.input_words > _MOST_INDEXED_WORDS:
         return None
     kept = layer.operator.kept_blocks
-    if kept is None:
+    if kept is None or layer.operator.pattern != "input_blocks" or layer.group_size:
+        return None
+    if not layer.source.bits == layer.weight_bits == 8:
         return None
 
     def indices(parameters: Parameters) -> NDArray[np.intp]:

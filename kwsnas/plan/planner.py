@@ -4,9 +4,8 @@ from collections.abc import Collection, Sequence
 
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Taps
-from kwsnas.kernels import common, frontend
+from kwsnas.kernels import catalogue, common, frontend
 from kwsnas.kernels.call import Call, Kernel
-from kwsnas.kernels.catalogue import KERNELS
 from kwsnas.kernels.layout import WORD, Window, frame_words, words
 from kwsnas.kernels.prices import prices
 from kwsnas.plan.memory import Buffer, lay_out
@@ -25,11 +24,10 @@ def make_plan(
     chains: list[tuple[Call, ...]] = []
     linked: set[str] = set()
     for layer in graph.layers:
-        options = [calls for kernel in kernels or KERNELS[core] if (calls := kernel(layer))]
+        options = list(catalogue.options(layer, kernels or catalogue.KERNELS[core]))
         if len(options) > 1:
             options.sort(key=lambda calls: sum(_burden(c, core, style, linked) for c in calls))
-        skip = None if layer.skip is None else graph.layers[layer.skip].source
-        chains.append((*options[0], common.rescale(layer, skip, options[0][-1].code_offset)))
+        chains.append((*options[0], common.rescale(layer, options[0][-1].code_offset)))
         linked.update(call.function for call in chains[-1])
     inputs, written = _buffers(graph, chains)
     # The last codes go to the start of the state, where they outlive the scratch.

@@ -11,7 +11,7 @@ from kwsnas import folders
 from kwsnas.families import Network
 from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.graph import Graph, Layer
-from kwsnas.graph.operators import PRUNING_BLOCK, Convolution, Granularity, Weighted
+from kwsnas.graph.operators import LANES, Convolution, Granularity, Weighted
 from kwsnas.spec import files
 from kwsnas.spec.model import Value
 
@@ -98,7 +98,7 @@ def _quantized(layer: Layer, quantization: Quantization) -> Layer:
 
 def _pruned(layer: Layer, sparsity: Sparsity) -> Layer:
     operator = layer.operator
-    if not isinstance(operator, Convolution) or layer.source.channels < PRUNING_BLOCK:
+    if not isinstance(operator, Convolution) or layer.source.channels < LANES:
         return layer
     blocks = operator.blocks(layer.source)
     kept = max(round(blocks * (1 - sparsity.share)), 1)

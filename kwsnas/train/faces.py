@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kwsnas.graph.graph import Layer
-from kwsnas.graph.operator import CODE_MAX, WEIGHT_MAX, Operator, Parameters
-from kwsnas.graph.operators import PRUNING_BLOCK, Convolution, Depthwise, Mean, Weighted
+from kwsnas.graph.operator import Operator, Parameters
+from kwsnas.graph.operators import LANES, Convolution, Depthwise, Mean, Weighted
 from kwsnas.graph.scaling import integer_parameters
 
 _TINY = 1e-8
@@ -45,7 +45,9 @@ class Face(nn.Module, ABC):
         zero = self.layer.output.zero
         if self.step is None:
             return values if zero else values.relu()
-        values = functional.hardtanh(values, -zero * self.step, (CODE_MAX - zero) * self.step)
+        values = functional.hardtanh(
+            values, -zero * self.step, (self.layer.output.highest - zero) * self.step
+        )
         # Behind autograd's back, so that the gradient passes straight through the rounding.
         values.data.div_(self.step).round_().mul_(self.step)
         return values
@@ -62,7 +64,7 @@ class MeanFace(Face):
         operator = self.layer.operator
         gain = input_step / self.step / (operator.time.count * operator.frequency.count)
         offsets = np.zeros(self.layer.output.channels)
-        return integer_parameters(self.layer, None, np.array([gain]), offsets)
+        return integer_parameters(self.layer, {}, np.array([gain]), offsets)
 
 
 class WeightedFace(Face):
@@ -109,10 +111,10 @@ class WeightedFace(Face):
             return
         channels, blocks = self.layer.source.channels, self.operator.blocks(self.layer.source)
         kept = round(blocks - progress * (blocks - self.operator.kept_blocks))
-        padded = functional.pad(self._kept_weight(), (0, -channels % PRUNING_BLOCK))
-        strengths = padded.reshape(-1, blocks, PRUNING_BLOCK).square().sum(dim=2)
+        padded = functional.pad(self._kept_weight(), (0, -channels % LANES))
+        strengths = padded.reshape(-1, blocks, LANES).square().sum(dim=2)
         chosen = torch.zeros_like(strengths).scatter_(1, strengths.topk(kept).indices, 1)
-        self.mask = chosen.repeat_interleave(PRUNING_BLOCK, 1).view(padded.shape)[..., :channels]
+        self.mask = chosen.repeat_interleave(LANES, 1).view(padded.shape)[..., :channels]
 
     @torch.no_grad()
     def quantize(self, step: float) -> None:
@@ -131,11 +133,10 @@ class WeightedFace(Face):
         steps = self._weight_steps()
         return integer_parameters(
             self.layer,
-            weights=(self._kept_weight() / steps).round().to(torch.int8).numpy(),
+            weights={"weights": (self._kept_weight() / steps).round().to(torch.int8).numpy()},
             gains=steps.double().flatten().numpy() * input_step / self.step,
             offsets=self.bias.double().numpy() / self.step,
             skip_gain=skip_step / self.step,
-            skip_zero=skip_zero,
         )
 
     def _kept_weight(self) -> Tensor:
@@ -144,7 +145,7 @@ class WeightedFace(Face):
     def _weight_steps(self) -> Tensor:
         axes = (1, 2, 3) if self.operator.granularity == "per_channel" else (0, 1, 2, 3)
         largest = self._kept_weight().detach().abs().amax(dim=axes, keepdim=True)
-        return largest.clamp(min=_TINY) / WEIGHT_MAX
+        return largest.clamp(min=_TINY) / self.operator.largest_weight
 
 
 FACES: Mapping[type[Operator], Callable[[Layer], Face]] = {

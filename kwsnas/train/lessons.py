@@ -13,6 +13,7 @@ from torch.nn import functional
 from kwsnas.data.streams import SLOTS
 from kwsnas.features.pool import Pool
 from kwsnas.graph.graph import Graph
+from kwsnas.graph.operator import Codes
 
 _STREAMS_A_BATCH = 12
 _MINED_A_BATCH = 1
@@ -79,7 +80,7 @@ class Lessons(ABC):
         self._repeats[rows] += 1
         return rows
 
-    def _masked(self, features: NDArray[np.uint8]) -> Tensor:
+    def _masked(self, features: Codes) -> Tensor:
         """SpecAugment: a few neighbouring bands, and now and then a moment, are blanked."""
         codes = features.astype(np.float32)
         frames, width = codes.shape[1:]

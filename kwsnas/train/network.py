@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from kwsnas.graph.detector import LOGIT_STEP
 from kwsnas.graph.graph import Graph
-from kwsnas.graph.operator import CODE_MAX, Parameters
+from kwsnas.graph.operator import Parameters
 from kwsnas.graph.operators import Convolution
 from kwsnas.train.faces import FACES
 
@@ -46,7 +46,7 @@ class Network(nn.Module):
         for face, values in zip(self.faces[:-1], self.tensors(codes), strict=False):
             sizes = values.abs().flatten()
             largest = sizes.topk(1 + int(_CLIPPED_SHARE * len(sizes))).values[-1].item()
-            face.quantize(max(largest, 1e-3) / (CODE_MAX - face.layer.output.zero))
+            face.quantize(max(largest, 1e-3) / (face.layer.output.highest - face.layer.output.zero))
         self.faces[-1].quantize(LOGIT_STEP)
 
     @torch.no_grad()
@@ -56,7 +56,10 @@ class Network(nn.Module):
         for face, values in zip(self.faces[:-1], self.tensors(codes), strict=False):
             assert face.step is not None
             clipped += int(
-                (values.abs() / face.step > CODE_MAX - face.layer.output.zero - 0.5).sum()
+                (
+                    values.abs() / face.step
+                    > face.layer.output.highest - face.layer.output.zero - 0.5
+                ).sum()
             )
             total += values.numel()
         return clipped / total

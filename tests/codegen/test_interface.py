@@ -116,5 +116,5 @@ def test_a_weight_of_minus_128_is_refused():
         "multipliers": 0 * last["multipliers"],
     }
     library = Library(replace(model, parameters=(*body, last)), make_plan(model.graph, Core.M4), 1)
-    with pytest.raises(JobError, match="classifier has a weight below -127"):
+    with pytest.raises(JobError, match="classifier has a weight outside -127 to 127"):
         _ = library.files

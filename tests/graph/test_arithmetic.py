@@ -34,7 +34,7 @@ def test_integers_follow_real_arithmetic_to_a_code(inputs, log_gain, zero):
     weights = random.integers(-127, 128, (4, 1, 1, inputs)).astype(np.int8)
     gains = random.uniform(0.5, 1, 4) * 10**log_gain / (100 * inputs**0.5)
     offsets = random.uniform(-50, 50, 4)
-    parameters = integer_parameters(layer, weights, gains, offsets)
+    parameters = integer_parameters(layer, {"weights": weights}, gains, offsets)
     codes = random.integers(0, 256, (50, 1, inputs)).astype(np.uint8)
     real = (codes[:, 0].astype(float) - zero) @ weights[:, 0, 0].T * gains + offsets + 128
     found = layer.operator.reference(codes, layer.source, parameters)[:, 0]
@@ -44,7 +44,7 @@ def test_integers_follow_real_arithmetic_to_a_code(inputs, log_gain, zero):
 
 @pytest.mark.parametrize(("bias", "fits"), [(0, True), (1, False)])
 def test_the_overflow_proof_is_tight(bias, fits):
-    layer = Layer("mix", Convolution(channels=1), Frame(1, 2, 0))
+    layer = Layer("mix", Convolution(channels=1), Frame(1, 2, 0), 0, Frame(1, 2, 0))
     parameters = {
         "weights": np.array([[[[127, -5]]]], np.int8),
         "multipliers": np.array([60_000]),
@@ -58,5 +58,5 @@ def test_a_gain_beyond_32_bits_is_refused():
     layer = Layer("mix", Convolution(channels=1), Frame(1, 512, 0))
     with pytest.raises(JobError, match="mix cannot be scaled"):
         integer_parameters(
-            layer, np.full((1, 1, 1, 512), 127, np.int8), np.array([1e3]), np.zeros(1)
+            layer, {"weights": np.full((1, 1, 1, 512), 127, np.int8)}, np.array([1e3]), np.zeros(1)
         )

@@ -7,7 +7,7 @@ from kwsnas.graph.frontend import FEATURE_ZERO, FrontEnd
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Frame, Taps
 from kwsnas.graph.operators import Convolution, Depthwise, Mean
-from kwsnas.kernels.catalogue import KERNELS
+from kwsnas.kernels.catalogue import KERNELS, options
 
 BANDS = 13
 FRONT_END = FrontEnd(sample_rate_hz=8000, window_ms=16, hop_ms=16, bands=BANDS)
@@ -52,11 +52,14 @@ def every_plan(graph, core):
     plans, seen = [], set()
     for kernel in KERNELS[core][::-1]:
         wanted = {
-            (n, calls[-1].function)
+            (n, *(call.function for call in calls))
             for n, each in enumerate(graph.layers)
-            if (calls := kernel(each))
+            for calls in options(each, [kernel])
         }
         if wanted - seen:
             plans.append(plan_preferring([kernel], graph, core))
-            seen |= {(n, each.sums[-1].call.function) for n, each in enumerate(plans[-1].layers)}
+            seen |= {
+                (n, *(step.call.function for step in each.sums))
+                for n, each in enumerate(plans[-1].layers)
+            }
     return plans

@@ -100,7 +100,7 @@ def extreme(layer):
     if layer.operator.kept_blocks:
         weights[..., 4 * layer.operator.kept_blocks :] = 0
     gains = np.full(shape[0], 0.9 / np.abs(weights[0].astype(int)).sum())
-    return integer_parameters(layer, weights, gains, np.arange(shape[0]) % 2 * 250.0)
+    return integer_parameters(layer, {"weights": weights}, gains, np.arange(shape[0]) % 2 * 250.0)
 
 
 @pytest.mark.parametrize("core", ONE_OF_EACH_KIND)
@@ -119,8 +119,10 @@ def test_ties_and_the_worst_weights_are_exact(core, width, tool):
     signs = np.diag(np.resize([1, -1], BANDS)).astype(np.int8).reshape(BANDS, 1, 1, BANDS)
     nothing = np.zeros((width, 1, 1, BANDS), np.int8)
     parameters = (
-        integer_parameters(halves, signs, np.full(BANDS, 0.5), np.zeros(BANDS)),
-        integer_parameters(saturated, nothing, np.full(width, 0.01), np.full(width, 300.0)),
+        integer_parameters(halves, {"weights": signs}, np.full(BANDS, 0.5), np.zeros(BANDS)),
+        integer_parameters(
+            saturated, {"weights": nothing}, np.full(width, 0.01), np.full(width, 300.0)
+        ),
         extreme(worst),
         model.parameters[-1],
     )
@@ -147,7 +149,7 @@ def test_one_cell_lands_where_it_should_and_swapped_axes_are_named():
     weights[2, 0, 1, 1] = 1
 
     def with_weights(weights):
-        parameters = integer_parameters(moved, weights, np.ones(3), np.zeros(3))
+        parameters = integer_parameters(moved, {"weights": weights}, np.ones(3), np.zeros(3))
         first, _, last = model.parameters
         return Model(graph, (first, parameters, last), model.labels, model.detector)
 

@@ -11,9 +11,8 @@ from kwsnas.codegen.selftest import known_audio
 from kwsnas.device.emulators import board_for
 from kwsnas.device.toolchain import Compiler
 from kwsnas.graph.graph import Graph
-from kwsnas.graph.operator import WEIGHT_MAX, Taps
+from kwsnas.graph.operator import Taps
 from kwsnas.graph.operators import Convolution, Depthwise, Mean
-from kwsnas.graph.scaling import integer_parameters
 from kwsnas.spec.cores import Core
 from tests.cores import ONE_OF_EACH_KIND, require
 from tests.kernels.cases import ALONG_TIME, FRONT_END, IMAGE, every_plan
@@ -52,25 +51,9 @@ def odd_graph(random, along_time):
     return graph.then("mean", mean).then("classifier", Convolution(channels=4, relu=False))
 
 
-def extreme_model(graph, random):
-    """Weights at both ends of their range, and gains that drive many codes to 0 and 255."""
-    model = random_model(graph, random)
-
-    def extreme(layer, values):
-        if "weights" not in values:
-            return values
-        weights = (np.sign(values["weights"]) * WEIGHT_MAX).astype(np.int8)
-        gains = 1.5 * values["multipliers"] / 2.0 ** values["shift"].item()
-        offsets = random.uniform(-50, 150, layer.output.channels)
-        skip = () if layer.skip is None else (0.7, graph.layers[layer.skip].source.zero)
-        return integer_parameters(layer, weights, gains, offsets, *skip)
-
-    return replace(model, parameters=tuple(map(extreme, graph.layers, model.parameters)))
-
-
 def case(seed):
     random = np.random.default_rng(seed)
-    return extreme_model(odd_graph(random, along_time=seed % 2), random)
+    return random_model(odd_graph(random, along_time=seed % 2), random, extreme=True)
 
 
 @pytest.mark.parametrize("compiler", Compiler)
