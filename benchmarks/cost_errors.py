@@ -7,7 +7,7 @@ import argparse
 import time
 import timeit
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -18,8 +18,6 @@ from kwsnas.cost.usage import Bill, Usage, stack_bytes
 from kwsnas.device.emulators import board_for
 from kwsnas.device.measure import measure
 from kwsnas.graph.graph import Graph
-from kwsnas.graph.operator import Frame
-from kwsnas.graph.operators import Convolution
 from kwsnas.plan import Style, make_plan, routines
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.cores import Core
@@ -69,20 +67,6 @@ def milliseconds_an_estimate(graphs: list[Graph], core: Core) -> list[float]:
     ]
 
 
-def sparsity_that_pays(core: Core) -> str:
-    """In a layer of 64 by 64."""
-    front_end, square = Candidate.load("causal-48").front_end, Convolution(channels=64)
-    source = Frame(1, square.channels, 0)
-    blocks = square.blocks(source)
-
-    def is_sparse(kept: int) -> bool:
-        graph = Graph(front_end, source).then("mix", replace(square, kept_blocks=kept))
-        return "sparse" in make_plan(graph, core).layers[0].sums[-1].call.function
-
-    kept = max(filter(is_sparse, range(1, blocks)), default=0)
-    return f"{1 - kept / blocks:.0%}" if kept else "never"
-
-
 def row(core: Core, designs: int) -> str:
     random = np.random.default_rng(SEED)
     graphs = [random_candidate(random).graph for _ in range(designs)]
@@ -95,11 +79,11 @@ def row(core: Core, designs: int) -> str:
         errors = np.abs([each.error(figure) for each in found])
         cells.append(f"{np.median(errors):.2%}, {errors.max():.2%}")
     cells.append(f"{np.median(took):.1f}, {max(took):.1f}")
-    return f"| {' | '.join(cells)} | {sparsity_that_pays(core)} |"
+    return f"| {' | '.join(cells)} |"
 
 
 def print_table(cores: list[Core], designs: int) -> None:
-    titles = ["Core", "Static SRAM, B", "Stack, B", *FIGURES, "ms an estimate", "Sparse pays from"]
+    titles = ["Core", "Static SRAM, B", "Stack, B", *FIGURES, "ms an estimate"]
     print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
     with ProcessPoolExecutor() as pool:
         for line in pool.map(partial(row, designs=designs), cores):

@@ -1,22 +1,25 @@
 """Random designs with random weights, for fitting and checking whatever needs no training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
 
 from kwsnas.codegen.board import image_files
 from kwsnas.codegen.library import Library
+from kwsnas.device.image import Image
 from kwsnas.graph.detector import HALF_SCORE, Detector
 from kwsnas.graph.graph import Graph, Layer
 from kwsnas.graph.model import Model
 from kwsnas.graph.operator import Parameters
 from kwsnas.graph.operators import BLOCK_SHAPES, GROUP_SCALE_SHIFT, Convolution, Weighted
 from kwsnas.graph.scaling import integer_parameters, largest_weight_total, weight_rows
+from kwsnas.kernels import sparse
 from kwsnas.kernels.call import Call, Kernel
 from kwsnas.kernels.catalogue import KERNELS, options
 from kwsnas.plan import Plan, make_plan
 from kwsnas.space.candidate import Candidate
+from kwsnas.space.compression import choices_of, keys_of
 from kwsnas.spec.cores import Core
 from kwsnas.spec.profile import HardwareProfile, load_profile
 
@@ -84,17 +87,33 @@ def random_candidate(random: np.random.Generator) -> Candidate:
         "high_pass": pick(False, True),
         "level_tracking": pick(False, True),
     }
-    return Candidate.model_validate(
+    plain = Candidate.model_validate(
         {
             "front_end": front_end,
             "network": network | {"reach_ms": pick(600, 1000)},
-            "quantization": {"granularity": pick("per_tensor", "per_channel")},
-            "sparsity": {"share": pick(0, 0, 0.3, 0.5, 0.75)},
             "smoothing_steps": pick(1, 2, 3),
             "classes": pick(3, 5, 10, 12, 20),
             "energy_gate": pick(False, False, True),
         }
     )
+
+    def choices() -> dict[str, object]:
+        return {
+            "weights": pick("int4", "int4", "int8", "int8", "int8", "int16"),
+            "activations": pick("int8", "int8", "int8", "int16"),
+            "granularity": pick(
+                *["per_tensor", "per_channel"] * 3, "group_32", "group_32", "group_64"
+            ),
+            "share": pick(0, 0, 0.3, 0.5, 0.75),
+            "pattern": pick(*BLOCK_SHAPES),
+        }
+
+    # Half choose once for all their layers.
+    for_all, layers = choices() if random.random() < 0.5 else None, {}
+    for layer in filter(keys_of, plain.graph.layers):
+        own = (for_all or choices()).items()
+        layers[layer.name] = {name: value for name, value in own if name in choices_of(layer)}
+    return Candidate.model_validate(plain.model_dump() | {"layers": layers})
 
 
 def random_weights(layer: Layer, random: np.random.Generator, extreme: bool = False) -> Parameters:
@@ -160,3 +179,13 @@ def plan_preferring(kernels: Sequence[Kernel], graph: Graph, core: Core) -> Plan
 def files_of(model: Model, plan: Plan, block_hops: int = 1) -> dict[str, str]:
     library = Library(model, plan, block_hops)
     return image_files(library, chip_of(plan.core), oversized=True)
+
+
+def is_sparse(kernel: Kernel) -> bool:
+    return getattr(kernel, "func", kernel).__module__ == sparse.__name__
+
+
+def parameter_bytes(image: Image, layers: Iterable[str]) -> int:
+    """Of their weights, indices, scales, biases and descriptions, as linked."""
+    prefixes = tuple(f"{name}_" for name in layers)
+    return sum(each.size for name, each in image.symbols.items() if name.startswith(prefixes))

@@ -15,7 +15,7 @@ from unittest import mock
 import numpy as np
 from scipy.optimize import nnls
 
-from benchmarks.designs import files_of, plan_preferring, random_candidate, random_model
+from benchmarks.designs import files_of, is_sparse, plan_preferring, random_candidate, random_model
 from kwsnas.device.emulators import board_for
 from kwsnas.device.firmware import link
 from kwsnas.device.image import Image
@@ -23,11 +23,10 @@ from kwsnas.device.measure import measure
 from kwsnas.device.toolchain import Compiler
 from kwsnas.kernels.catalogue import KERNELS
 from kwsnas.kernels.prices import PRICE_LIST, Price, prices_file
-from kwsnas.kernels.sparse import sparse
 from kwsnas.plan import routines
 from kwsnas.spec.cores import Core
 
-DESIGNS = 120
+DESIGNS = 200
 # Generated code is compiled anew for each design, and a rare one spills more than any seen here.
 GENERATED = ("kws_network_reset", "kws_network_step", "kws_network_advance")
 SPILL_BYTES = 8
@@ -60,7 +59,7 @@ def observe(core: Core) -> dict[str, Observed]:
         # Not the quickest kernels, or the others would be seen too rarely.
         kernels = [KERNELS[core][index] for index in shuffling.permutation(len(KERNELS[core]))]
         if shuffling.random() < 0.7:
-            kernels.sort(key=lambda kernel: getattr(kernel, "func", None) is not sparse)
+            kernels.sort(key=is_sparse, reverse=True)
         plan = plan_preferring(kernels, model.graph, core)
         files = files_of(model, plan)
         board = board_for(files, core, model.graph)

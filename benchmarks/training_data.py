@@ -33,7 +33,9 @@ LEFT_OUT = ("bed", "cat", "left", "stop")
 def row(title: str, training: Dataset, whole: Dataset) -> str:
     candidate, profile = Candidate.load("causal-48").adapted(classes=3), load_profile("stm32l072")
     target = Target(profile=profile, limits=resolve_limits(profile))
-    record, parameters = run_trial(Job(0, candidate, target, 0, STEPS, math.inf, False), training)
+    record, parameters, _ = run_trial(
+        Job(0, candidate, target, 0, STEPS, math.inf, False), training
+    )
     graph = candidate.graph
     model = Model(graph, parameters, training.labels, record.detector)
     spotter = Spotter(Library(model, make_plan(graph, profile.core), 1).files, graph)

@@ -45,5 +45,9 @@ quantization:
 sparsity:
   share: [0, 0.5, 0.7]
 
+layers:  # each layer that a key names chooses for itself
+  stem: {weights: [int8, int4]}
+  mix: {weights: [int8, int4]}
+
 smoothing_steps: [1, 2]
 energy_gate: [false, true]

@@ -90,6 +90,6 @@ void kws_dense(const kws_dense_t *layer, const uint32_t *input, uint32_t *sums)
             weights = four_sums(weights, (const uint8_t *)input, end, start, sums);
             sums += 4;
         } while (sums != last);
-        input += layer->input_words;
+        input += layer->step_words;
     } while (--positions);
 }

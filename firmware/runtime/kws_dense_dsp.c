@@ -75,6 +75,6 @@ void kws_dense_dsp(const kws_dense_t *layer, const uint32_t *input, uint32_t *su
             weights = four_sums(weights, input, words, sums);
             sums += 4;
         } while (sums != last);
-        input += words;
+        input += layer->step_words;
     } while (--positions);
 }

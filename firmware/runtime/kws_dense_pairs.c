@@ -133,7 +133,7 @@ void kws_dense_pairs(const kws_dense_t *layer, const uint32_t *input, uint32_t *
     KWS_ROLLED
     do {
         one_position(layer, input, sums);
-        input += layer->input_words;
+        input += layer->step_words;
         sums += 4 * layer->groups;
     } while (--positions);
 }

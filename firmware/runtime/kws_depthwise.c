@@ -56,7 +56,8 @@ void kws_depthwise(const kws_depthwise_t *layer, const uint32_t *window, uint32_
     window += layer->start_words;
     KWS_ROLLED
     for (position = 0; position != layer->positions; ++position) {
-        const uint32_t *weights = layer->weights, *corner = window + position * layer->step_words;
+        const uint32_t *weights = (const uint32_t *)layer->weights;
+        const uint32_t *corner = window + position * layer->step_words;
         const uint32_t *const last = corner + layer->groups;
 
         KWS_ROLLED

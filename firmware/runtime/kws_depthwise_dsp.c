@@ -17,7 +17,7 @@
  * The stack holds the second offset's place, the taps left, the sums' place and the last corner. */
 KWS_LOOP void one_position(const kws_depthwise_t *layer, const uint32_t *corner, uint32_t *sums)
 {
-    register const uint32_t *codes __asm__("r0") = corner, *weight __asm__("r1") = layer->weights;
+    register const void *codes __asm__("r0") = corner, *weight __asm__("r1") = layer->weights;
     register const uint32_t *offset __asm__("r2") = layer->offsets + 1;
     register size_t taps __asm__("r3") = layer->taps - 1u;
     register const uint32_t *sum __asm__("r4") = sums, *end __asm__("r5") = corner + layer->groups;
@@ -42,7 +42,7 @@ KWS_LOOP void one_position(const kws_depthwise_t *layer, const uint32_t *corner,
 
 KWS_LOOP void one_position(const kws_depthwise_t *layer, const uint32_t *corner, uint32_t *sums)
 {
-    const uint32_t *weights = layer->weights;
+    const uint32_t *weights = (const uint32_t *)layer->weights;
     size_t group, tap;
 
     for (group = 0; group != layer->groups; ++group, sums += 4) {

@@ -35,7 +35,7 @@ KWS_LOOP uint32_t *copy_words(uint32_t *to, const uint32_t *from, size_t count)
 
 void kws_forget(const kws_history_t *history, uint32_t *state)
 {
-    const uint32_t zeros = history->zero * 0x01010101u;
+    const uint32_t zeros = history->zero * 0x00010001u;
     uint32_t *word = state + HEADER_WORDS;
     const size_t rows = (size_t)history->phases * history->taps;
     const uint32_t *const end = word + rows * history->row_words + history->border_words;
@@ -69,7 +69,7 @@ const uint32_t *kws_remember(const kws_history_t *history, uint32_t *state, cons
     } else {
         KWS_ROLLED
         for (; word != window + window_words; ++word) {
-            *word = history->zero * 0x01010101u;
+            *word = history->zero * 0x00010001u;
         }
     }
     if (++state[PHASE] == history->phases) {

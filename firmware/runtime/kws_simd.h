@@ -46,6 +46,9 @@ KWS_MAC(kws_add_both_products, "smlad", KWS_PRODUCT(0) + KWS_PRODUCT(16))
 KWS_MAC(kws_add_low_product, "smlabb", KWS_PRODUCT(0))
 KWS_MAC(kws_add_high_product, "smlatt", KWS_PRODUCT(16))
 
+/* Adds the four codes of the first word. The second must be zero. */
+KWS_MAC(kws_add_codes, "usada8", b + (a & 0xFFu) + (a >> 8 & 0xFFu) + (a >> 16 & 0xFFu) + (a >> 24))
+
 /* Adds the four products of a word of weights and a word of codes, already widened. */
 static inline uint32_t kws_dot(uint32_t weights, uint32_t even, uint32_t odd, uint32_t sum)
 {

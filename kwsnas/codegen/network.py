@@ -37,12 +37,12 @@ def network_source(plan: Plan, parameters: Sequence[Parameters]) -> str:
     names, descriptions = {}, []
     for prefix, placed, values in _steps(plan, parameters):
         in_sram = prefix in plan.style.in_sram
-        names[id(placed)] = f"{prefix}_{placed.call.struct.removeprefix('kws_').removesuffix('_t')}"
+        kind = placed.call.struct.removeprefix("kws_").removesuffix("_t")
+        names[id(placed)] = f"{prefix}_{kind}{placed.call.reads_from or ''}"
         descriptions.append(_describe(names[id(placed)], placed.call, values, in_sram))
     return render(
         "kws_network.c",
         plan=plan,
-        headers=sorted({call.header for call in plan.calls}),
         descriptions=descriptions,
         sram_tables=[table for each in descriptions if each.in_sram for table in each.tables],
         name=lambda placed: names[id(placed)],

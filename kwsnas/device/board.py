@@ -14,7 +14,7 @@ from kwsnas.device.image import Image
 from kwsnas.graph.detector import Event, Scores
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Codes, Frame
-from kwsnas.kernels.layout import pitch
+from kwsnas.kernels.layout import pitch, width
 from kwsnas.spec.cores import Core
 
 EVENT = struct.Struct("<iiQ")
@@ -93,5 +93,5 @@ class Board:
 
 
 def _unpadded(data: bytes, frame: Frame) -> Codes:
-    codes = np.frombuffer(data, np.uint8).reshape(-1, frame.positions, pitch(frame))
-    return codes[..., : frame.channels]
+    codes: Codes = np.frombuffer(data, np.dtype(frame.dtype))
+    return codes.reshape(-1, frame.positions, width(frame))[..., : frame.channels]

@@ -1,7 +1,7 @@
 """A Graph is a chain of operators behind a front end, with its timing."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -27,8 +27,13 @@ class Layer:
         return self.operator.output(self.source)
 
     @cached_property
-    def weight_bits(self) -> int | None:
-        return self.operator.weight_bits if isinstance(self.operator, Weighted) else None
+    def weight_bits(self) -> int:
+        return self.operator.weight_bits if isinstance(self.operator, Weighted) else 0
+
+    @cached_property
+    def bits(self) -> tuple[int, int]:
+        """Of the codes that it reads, and of its weights; 0 if it has none."""
+        return self.source.bits, self.weight_bits
 
     @cached_property
     def group_size(self) -> int | None:
@@ -73,6 +78,27 @@ class Graph:
             layer = Layer(old.name, old.operator, sources[-1], old.skip, added)
             layers.append(replace(layer, operator=change(layer)))
         return replace(self, layers=tuple(layers))
+
+    def with_widths(self, widths: Mapping[str, int]) -> "Graph":
+        def resized(layer: Layer) -> Operator:
+            if isinstance(layer.operator, Convolution) and layer.name in widths:
+                return replace(layer.operator, channels=widths[layer.name])
+            return layer.operator
+
+        return self.with_operators(resized)
+
+    @property
+    def convolutions(self) -> dict[str, Convolution]:
+        return {x.name: x.operator for x in self.layers if isinstance(x.operator, Convolution)}
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return {name: each.channels for name, each in self.convolutions.items()}
+
+    @property
+    def kept_blocks(self) -> dict[str, int]:
+        """Of the layers that are pruned."""
+        return {name: x.kept_blocks for name, x in self.convolutions.items() if x.kept_blocks}
 
     @property
     def output(self) -> Frame:

@@ -18,6 +18,8 @@ LANES = 4
 """Channels are handled, and so padded, in fours: one word of byte codes."""
 BLOCK_SHAPES = {"input_blocks": (1, LANES), "output_blocks": (LANES, 1), "singles": (1, 1)}
 """The outputs and inputs that are pruned together."""
+KEPT_IN_STEPS_OF = {"input_blocks": 1, "output_blocks": 2, "singles": 2}
+"""A kernel reads this many blocks at once, and would pad any other count."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,8 +46,10 @@ class Call:
     writes_words: int
     code_offset: int = 0
     """Its sums are of the codes less this, and the biases must make up for it."""
-    header: str = "kws_kernels.h"
-    """Declares the function and its structure."""
+    reads_from: int = 0
+    """The word of its input at which it starts."""
+    is_further_part: bool = False
+    """It reads what the call before it read, and writes on from where that one stopped."""
 
     def flash_bytes(self, pointer_bytes: int) -> int:
         """The description and its tables; the code is shared between calls."""
@@ -65,11 +67,8 @@ Kernel = Callable[[Layer], tuple[Call, ...] | None]
 """The calls that turn a layer's window into its sums, or None where the kernel does not apply."""
 
 
-def padded(values: NDArray[Any], lengths: Mapping[int, int]) -> NDArray[Any]:
-    """Fills the given axes with zeros, up to the given lengths."""
-    extra = [(0, lengths.get(axis, size) - size) for axis, size in enumerate(values.shape)]
-    return np.pad(values, extra)
-
-
-def as_words(weights: NDArray[Any]) -> NDArray[np.uint32]:
-    return np.ascontiguousarray(weights, np.int8).reshape(-1).view("<u4")
+def function_name(operation: str, layer: Layer) -> str:
+    """Weights and codes are bytes, unless the name says otherwise."""
+    code_bits, weight_bits = layer.bits
+    weights = "" if weight_bits in (0, 8) else weight_bits
+    return f"kws_{operation}{weights}{'_wide' if code_bits == 16 else ''}"

@@ -4,24 +4,44 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 from kwsnas.graph.graph import Layer
+from kwsnas.kernels import channelwise, dense, sparse
 from kwsnas.kernels.call import Call, Kernel
-from kwsnas.kernels.channelwise import depthwise, total
-from kwsnas.kernels.dense import dense, dense_dsp, dense_pairs, dense_tiles, dense_vector
-from kwsnas.kernels.sparse import sparse
 from kwsnas.spec.cores import Core, InstructionSet
 
-_SPARSE, _SPARSE_DSP = partial(sparse, dsp=False), partial(sparse, dsp=True)
-_DEPTHWISE, _DEPTHWISE_DSP, _DEPTHWISE_VECTOR = (
-    partial(depthwise, function=f"kws_depthwise{kind}") for kind in ("", "_dsp", "_vector")
+
+def _for_wide_layers(kernel: Kernel, layer: Layer) -> tuple[Call, ...] | None:
+    return kernel(layer) if layer.is_wide else None
+
+
+def _sparse(dsp: bool) -> tuple[Kernel, ...]:
+    return partial(sparse.input_blocks, dsp=dsp), partial(sparse.output_blocks4, dsp=dsp)
+
+
+_DEPTHWISE, _DEPTHWISE_DSP = (
+    partial(channelwise.depthwise, function=name) for name in ("kws_depthwise", "kws_depthwise_dsp")
+)
+_DSP = (dense.dense_dsp, dense.dense4_dsp, _DEPTHWISE_DSP)
+_VECTOR = (dense.dense_vector, channelwise.depthwise_vector)
+_VECTOR_OR_WIDE: tuple[Kernel, ...] = (
+    *_VECTOR,
+    *(partial(_for_wide_layers, kernel) for kernel in _DSP),
 )
 _TUNED: Mapping[InstructionSet, tuple[Kernel, ...]] = {
-    InstructionSet.ARMV6M: (dense, _SPARSE, _DEPTHWISE),
-    InstructionSet.DSP: (dense_dsp, dense_pairs, dense_tiles, _SPARSE_DSP, _DEPTHWISE_DSP),
-    InstructionSet.HELIUM: (dense_vector, _SPARSE_DSP, _DEPTHWISE_VECTOR),
-    InstructionSet.NEON: (dense_vector, _SPARSE, _DEPTHWISE_VECTOR),
+    InstructionSet.ARMV6M: (dense.dense, dense.dense4, _DEPTHWISE, *_sparse(dsp=False)),
+    InstructionSet.DSP: (*_DSP, dense.dense_pairs, dense.dense_tiles, *_sparse(dsp=True)),
+    InstructionSet.HELIUM: (*_VECTOR_OR_WIDE, *_sparse(dsp=True)),
+    InstructionSet.NEON: (*_VECTOR_OR_WIDE, *_sparse(dsp=False)),
 }
+# The C of these chooses its own instructions.
+_FOR_ALL = (
+    sparse.output_blocks,
+    sparse.singles,
+    dense.dense_wide,
+    channelwise.depthwise_mixed,
+    channelwise.total,
+)
 KERNELS: Mapping[Core, tuple[Kernel, ...]] = {
-    core: (*_TUNED[core.instruction_set], total) for core in Core
+    core: (*_TUNED[core.instruction_set], *_FOR_ALL) for core in Core
 }
 
 

@@ -9,8 +9,9 @@ from kwsnas.graph.graph import Layer
 from kwsnas.graph.operator import Parameters
 from kwsnas.graph.operators import Weighted
 from kwsnas.graph.scaling import weight_rows
-from kwsnas.kernels.call import Call, Table, Trained, padded
+from kwsnas.kernels.call import Call, Table, Trained
 from kwsnas.kernels.layout import WORD, Window, frame_words, pitch, width
+from kwsnas.kernels.packing import padded
 
 _HISTORY_HEADER_WORDS = 2
 _BURST_WORDS = 4
@@ -27,7 +28,7 @@ def remember(window: Window) -> Call:
         "row_words": window.row_words,
         "border_words": window.border_words,
         "frame_bytes": frame_bytes,
-        "zero": window.frame.zero,
+        "zero": window.frame.zero * (0x0101 if window.frame.bits == 8 else 1),
     }
     copies = ((time.count - 1) * window.row_words, frame_bytes // WORD)
     work = {
@@ -71,6 +72,8 @@ def rescale(layer: Layer, code_offset: int) -> Call:
         "skip_words": pitch(skip) // WORD if skip else 0,
         "shift": Trained("shift", size=2),
     }
+    if layer.is_wide:
+        return _wide_rescale(layer, fields, skip_channels)
     work = {
         "calls": 1,
         "positions": output.positions,
@@ -81,3 +84,20 @@ def rescale(layer: Layer, code_offset: int) -> Call:
         "codes_to_a_word": output.positions * (-skip_channels % WORD),
     }
     return Call("kws_rescale", "kws_rescale.c", "kws_rescale_t", fields, work, frame_words(output))
+
+
+def _wide_rescale(layer: Layer, fields: dict[str, int | Table | Trained], added: int) -> Call:
+    output, positions = layer.output, layer.output.positions
+    skip_bits = layer.skip_source.bits if layer.skip_source else 0
+    fields |= {"lift": Trained("lift", size=2), "skip_bits": skip_bits, "output_bits": output.bits}
+    work = {
+        "calls": 1,
+        "positions": positions,
+        "skip_positions": positions * bool(added),
+        "bytes_added": positions * added * (skip_bits == 8),
+        "halfwords_added": positions * added * (skip_bits == 16),
+        "bytes": positions * width(output) * (output.bits == 8),
+        "halfwords": positions * width(output) * (output.bits == 16),
+    }
+    name = "kws_rescale_wide"
+    return Call(name, f"{name}.c", f"{name}_t", fields, work, frame_words(output))

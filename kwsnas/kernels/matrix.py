@@ -1,12 +1,14 @@
 """What the dense and the sparse kernels make of a convolution."""
 
-import numpy as np
-from numpy.typing import NDArray
+import copy
+from collections.abc import Iterator
+from typing import Self
 
 from kwsnas.graph.graph import Layer
 from kwsnas.graph.operator import Parameters, Taps
-from kwsnas.kernels.call import Call, padded
+from kwsnas.kernels.call import Call
 from kwsnas.kernels.layout import WORD, Window, pitch, width, words
+from kwsnas.kernels.packing import Weights, padded
 
 _VECTOR_BYTES = 16
 _ONE_TAP = Taps()
@@ -23,14 +25,22 @@ class Matrix:
         self.gathered = several or frequency != _ONE_TAP
         self._channels = width(source) if self.gathered else WORD * words(source.channels)
         # Fours of codes, each of which takes two words where the codes are wide.
-        self.input_words = words(time.count * frequency.count * self._channels)
+        self.input_words = self.step_words = words(time.count * frequency.count * self._channels)
+        self.first_word = 0
         self.positions, self.outputs = layer.output.positions, width(layer.output)
 
-    def weights(self, parameters: Parameters) -> NDArray[np.int8]:
+    def slabs(self, most_words: int) -> Iterator[Self]:
+        """Matrices for one stretch of the inputs each."""
+        for first in range(0, self.input_words, most_words):
+            slab = copy.copy(self)
+            slab.first_word, slab.input_words = first, min(most_words, self.input_words - first)
+            yield slab
+
+    def weights(self, parameters: Parameters) -> Weights:
         """[outputs, input words, 4]"""
         weights = padded(parameters["weights"], {0: self.outputs, 3: self._channels})
-        rows = padded(weights.reshape(self.outputs, -1), {1: WORD * self.input_words})
-        return rows.reshape(self.outputs, -1, WORD)
+        rows = padded(weights.reshape(self.outputs, -1), {1: WORD * self.step_words})
+        return rows.reshape(self.outputs, -1, WORD)[:, self.first_word :][:, : self.input_words]
 
     def preparation(self) -> tuple[Call, ...]:
         if not self.gathered:

@@ -1,5 +1,6 @@
 """A Plan says which C functions run, and where their data lies. Offsets and sizes count words."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -43,6 +44,15 @@ class LayerPlan:
     @property
     def steps(self) -> tuple[Placed, ...]:
         return (*([self.history] if self.history else []), *self.sums, self.rescale)
+
+    @property
+    def sums_and_sources(self) -> Iterator[tuple[Placed, Placed | None]]:
+        """With the step whose output each reads; None for the layer's input."""
+        source = latest = None
+        for step in self.sums:
+            if not step.call.is_further_part:
+                source, latest = latest, step
+            yield step, source
 
     @cached_property
     def tables(self) -> list[tuple[Call, int]]:

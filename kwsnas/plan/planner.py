@@ -1,6 +1,6 @@
 """Makes the Plan of a Graph for a core."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Taps
@@ -47,10 +47,7 @@ def make_plan(
     )
     layers = []
     for layer, chain, buffers in zip(graph.layers, chains, written, strict=True):
-        *sums, rescale = (
-            Placed(call, "scratch", buffer.offset)
-            for call, buffer in zip(chain, buffers, strict=True)
-        )
+        *sums, rescale = _placed(chain, buffers)
         if layer is graph.layers[-1]:
             rescale = Placed(rescale.call, "state", 0)
         window = Window.of(layer)
@@ -59,6 +56,14 @@ def make_plan(
         layers.append(LayerPlan(layer, remembered, tuple(sums), rescale, skip_offset))
     scratch_words = max(ends["scratch"], words(frontend.scratch_bytes(graph.front_end)))
     return Plan(graph, core, style, replay, tuple(layers), ends["state"], scratch_words)
+
+
+def _placed(chain: tuple[Call, ...], buffers: Iterable[Buffer]) -> Iterator[Placed]:
+    offset, remaining = 0, iter(buffers)
+    for call in chain:
+        offset = offset if call.is_further_part else next(remaining).offset
+        yield Placed(call, "scratch", offset)
+        offset += call.writes_words
 
 
 def _burden(call: Call, core: Core, style: Style, linked: Collection[str]) -> float:
@@ -74,16 +79,18 @@ def _burden(call: Call, core: Core, style: Style, linked: Collection[str]) -> fl
 def _buffers(
     graph: Graph, chains: Sequence[tuple[Call, ...]]
 ) -> tuple[list[Buffer], list[list[Buffer]]]:
-    """The input of each layer, and what each of its calls writes, with their lifetimes."""
+    """The input of each layer, and what its calls write, with their lifetimes."""
     moment = 1
     inputs = [Buffer(frame_words(graph.features), first_use=0, last_use=moment)]
     written = []
     for layer, chain in zip(graph.layers, chains, strict=True):
-        buffers = [
-            Buffer(call.writes_words, first_use=moment + index, last_use=moment + index + 1)
-            for index, call in enumerate(chain)
-        ]
-        moment += len(chain)
+        buffers: list[Buffer] = []
+        for call in chain:
+            if call.is_further_part:
+                buffers[-1].words += call.writes_words
+            else:
+                buffers.append(Buffer(call.writes_words, first_use=moment, last_use=moment + 1))
+                moment += 1
         if layer.skip is not None:
             inputs[layer.skip].last_use = moment - 1
         inputs.append(buffers[-1])

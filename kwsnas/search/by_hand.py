@@ -7,6 +7,7 @@ from kwsnas.cost import wording
 from kwsnas.cost.costs import estimate
 from kwsnas.search.budget import Budget, training_steps
 from kwsnas.search.folds import speaker_folds
+from kwsnas.search.head_start import teacher_for, with_parent
 from kwsnas.search.ledger import Ledger
 from kwsnas.search.request import Request, announce, least_reach_ms, loaded
 from kwsnas.search.sampler import Sampler
@@ -38,6 +39,8 @@ def train_by_hand(request: Request, candidate: Candidate, budget: Budget) -> Stu
         sampler, ledger = Sampler(study, request.seed), Ledger(study)
         ledger.publish(running=True)
         try:
+            distils = candidate.distillation.weight
+            teacher = teacher_for(study, {rate: dataset}, budget, request.seed) if distils else None
             job = Job(
                 sampler.reserve(),
                 candidate,
@@ -48,9 +51,11 @@ def train_by_hand(request: Request, candidate: Candidate, budget: Budget) -> Stu
                 in_full=True,
                 by_hand=True,
                 folds=speaker_folds(dataset, settings.objectives[0]),
+                teacher=teacher,
             )
+            job = with_parent(job, study)
             with progress.task("Training", 1) as report:
-                ledger.enter(run_trial(job, dataset, report), steps)
+                ledger.enter(run_trial(job, dataset, report), job.own_steps)
         finally:
             sampler.settle()
             ledger.publish(running=False)

@@ -13,6 +13,7 @@ from kwsnas.search.budget import Budget, training_steps
 from kwsnas.search.finalists import next_finalist
 from kwsnas.search.fitting import Draw, Fitter
 from kwsnas.search.folds import speaker_folds
+from kwsnas.search.head_start import teacher_for, with_parent
 from kwsnas.search.ledger import Ledger
 from kwsnas.search.request import Request, announce, least_reach_ms, loaded
 from kwsnas.search.sampler import Sampler
@@ -23,6 +24,7 @@ from kwsnas.space.search_space import SearchSpace
 from kwsnas.study import store
 from kwsnas.study.records import Record
 from kwsnas.study.store import Study
+from kwsnas.study.teacher import Teacher
 
 _MOST_FAILURES_IN_A_ROW = 3
 _POLL_SECONDS = 0.5
@@ -37,7 +39,10 @@ def search(
     worker_count: int | None = None,
 ) -> Study:
     catalogue = request.catalogue()
-    settings = request.settings(catalogue, space.tree)
+    earlier = store.settings_in(request.out)
+    if earlier and earlier.shipped_space and earlier.shipped_space == space.shipped_name:
+        space = SearchSpace(earlier.space, space.source, space.shipped_name)
+    settings = request.settings(catalogue, space)
     store.check_can_hold(request.out, settings)
     rates = request.usable_rates(space.rates_hz, catalogue, space.source)
     announce(settings)
@@ -56,7 +61,8 @@ def search(
         workers(datasets, address, worker_count) as pool,
         store.writing(request.out, settings) as study,
     ):
-        driver = _Driver(study, pool, fitter, known_fit, budget, request.seed, dataset)
+        teacher = teacher_for(study, datasets, budget, request.seed) if space.distils else None
+        driver = _Driver(study, pool, fitter, known_fit, budget, request.seed, dataset, teacher)
         with progress.task("Searching", 1) as report:
             driver.run(report)
     if not study.records:
@@ -76,9 +82,10 @@ class _Driver:
         budget: Budget,
         seed: int,
         dataset: Dataset,
+        teacher: Teacher | None,
     ) -> None:
         self._study, self._pool, self._budget, self._seed = study, pool, budget, seed
-        self._fitter, self._known_fit = fitter, known_fit
+        self._fitter, self._known_fit, self._teacher = fitter, known_fit, teacher
         self._folds = speaker_folds(dataset, study.settings.objectives[0])
         clips = len(dataset.clips("train"))
         self._steps = {in_full: training_steps(clips, in_full) for in_full in (False, True)}
@@ -145,15 +152,15 @@ class _Driver:
         if not record:
             return None
         self._begun_in_full.add(record.trial)
-        return self._job(record.trial, record.candidate, in_full=True)
+        return self._job(record.trial, record.as_asked, in_full=True)
 
     def _job(self, trial: int, candidate: Candidate, in_full: bool) -> Job:
         seconds = self._budget.left if in_full else self._budget.seconds_for_a_look
         target, steps = self._study.settings.target, self._steps[in_full]
         folds = self._folds if in_full else ()
-        return Job(
-            trial, candidate, target, self._seed + trial, steps, seconds, in_full, folds=folds
-        )
+        teacher = self._teacher if candidate.distillation.weight else None
+        job = Job(trial, candidate, target, self._seed + trial, steps, seconds, in_full)
+        return with_parent(replace(job, folds=folds, teacher=teacher), self._study)
 
     def _book(self, finished: Finished) -> None:
         job, result = finished.job, finished.result
@@ -166,7 +173,7 @@ class _Driver:
                 )
         else:
             self._failures_in_a_row = 0
-            self._ledger.enter(result, job.steps)
+            self._ledger.enter(result, job.own_steps)
         if not job.in_full:
-            self._look_seconds.append(finished.seconds)
+            self._look_seconds.append(finished.seconds * job.steps / job.own_steps)
             self._sampler.tell(job.trial)

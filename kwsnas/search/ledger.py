@@ -19,13 +19,13 @@ class Ledger:
 
     def enter(self, outcome: Outcome, planned_steps: int) -> None:
         """Training in full replaces a brief look, unless it came out worse."""
-        (record, parameters), study = outcome, self._study
+        (record, parameters, floats), study = outcome, self._study
         _log.info("%s", self._described(record, planned_steps))
         earlier = study.records.get(record.trial)
         if earlier and self._standing(earlier) < self._standing(record):
             record = earlier.model_copy(update={"is_finalist": record.is_finalist})
-            parameters = study.model(earlier).parameters
-        study.save(record, parameters)
+            parameters, floats = study.model(earlier).parameters, study.floats(earlier)
+        study.save(record, parameters, floats)
 
     def publish(self, running: bool) -> None:
         try:
@@ -51,6 +51,8 @@ class Ledger:
         effort = ", in full" if record.is_finalist else ""
         if record.training_steps < planned_steps:
             effort = f", {record.training_steps} of {planned_steps} steps for lack of time"
+        if record.parent is not None:
+            effort += f", from trial {record.parent}"
         breaches = "".join(f" It fails on {breach}." for breach in self._study.breaches(record))
         design = f"{record.candidate.summary()}{effort}"
         return f"Trial {record.trial} ({design}): {', '.join(figures)}.{breaches}"

@@ -13,6 +13,7 @@ from kwsnas.data.streams import longest_keyword_seconds
 from kwsnas.device.emulators import missing_emulator
 from kwsnas.errors import InputError
 from kwsnas.space.candidate import MAX_CLASSES
+from kwsnas.space.search_space import SearchSpace
 from kwsnas.spec.units import format_hertz
 from kwsnas.study import objectives
 from kwsnas.study.records import DataSummary, Settings
@@ -47,7 +48,7 @@ class Request:
             )
         return catalogue
 
-    def settings(self, catalogue: Catalogue, space: object = None) -> Settings:
+    def settings(self, catalogue: Catalogue, space: SearchSpace | None = None) -> Settings:
         data = DataSummary(
             fingerprint=catalogue.fingerprint,
             labels=catalogue.labels,
@@ -58,7 +59,13 @@ class Request:
         )
         is_wake_word = self.speech or len(catalogue.keywords) <= _MOST_WAKE_WORDS
         chosen = objectives.resolve(self.objectives, "miss_rate" if is_wake_word else "accuracy")
-        return Settings(target=self.target, data=data, objectives=chosen, space=space)
+        return Settings(
+            target=self.target,
+            data=data,
+            objectives=chosen,
+            space=space and space.tree,
+            shipped_space=space.shipped_name if space else None,
+        )
 
     def usable_rates(self, wanted: Sequence[int], catalogue: Catalogue, source: str) -> list[int]:
         profile = self.target.profile

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DatabaseError
 
 from kwsnas.errors import InputError
 from kwsnas.search.fitting import Draw, Fitter
+from kwsnas.search.neighbours import changes
 from kwsnas.search.starts import starts
 from kwsnas.space.candidate import Candidate
 from kwsnas.study.front import front
@@ -22,7 +23,6 @@ from kwsnas.study.store import Study
 _MOST_ATTEMPTS = 30
 _ALREADY_TRIED = 1e-6
 _FEWEST_FOR_TPE = 4
-_MOST_CHANGES = 3
 # TPE is kept from designs that err this much more than the best, however cheap they are.
 _HOPELESS_FACTOR, _HOPELESS_MARGIN = 2, 0.05
 
@@ -57,7 +57,7 @@ class Sampler:
             seed=seed, multivariate=True, group=True, n_startup_trials=_FEWEST_FOR_TPE
         )
         self._chance = random.Random(seed)
-        self._tried = {record.candidate for record in study.records.values()}
+        self._tried = {record.as_asked for record in study.records.values()}
         self.settle()
 
     def ask(self, fitter: Fitter, known_fit: Draw) -> tuple[int, Candidate] | None:
@@ -97,9 +97,7 @@ class Sampler:
             return None
         parent = points[0] if self._chance.random() < 0.5 else self._chance.choice(points)
         draw = fitter.at(self._optuna.get_trials(deepcopy=False)[parent.trial].params)
-        choices = list(draw.option_counts.items())
-        changed = self._chance.sample(choices, min(len(choices), _MOST_CHANGES))
-        return fitter.at(draw.indices | {name: self._chance.randrange(n) for name, n in changed})
+        return fitter.at(draw.indices | changes(draw.option_counts, self._chance))
 
     def reserve(self) -> int:
         """A trial number for a candidate that the user chose."""

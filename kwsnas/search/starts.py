@@ -15,13 +15,19 @@ def starts(fitter: Fitter) -> list[Draw]:
     """For each design in starts.yaml, the nearest point of the space. It may not fit."""
     designs = files.read_yaml(Path(__file__).with_name("starts.yaml"))
     assert isinstance(designs, list)
-    whole = (Candidate.model_validate(design).model_dump(mode="json") for design in designs)
+    whole = (_spelled_out(Candidate.model_validate(design)) for design in designs)
     return [fitter.draw(partial(_nearest, design)) for design in whole]
+
+
+def _spelled_out(design: Candidate) -> dict[str, Any]:
+    for_all = dict(design.quantization) | dict(design.sparsity)
+    layers = {layer.name: for_all | design.layers.of(layer) for layer in design.graph.layers}
+    return design.model_dump(mode="json") | {"layers": layers}
 
 
 def _nearest(design: Any, name: str, options: Sequence[Any]) -> int:
     wanted = design
-    for key in re.sub(r"\[\d+\]", "", name).split("."):
+    for key in re.sub(r"\[\w+\]", "", name).split("."):
         if isinstance(wanted, list):
             wanted = len(wanted) if key == "depth" else wanted[min(int(key), len(wanted)) - 1]
         elif isinstance(wanted, dict):

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from kwsnas.codegen.board import image_files
 from kwsnas.codegen.library import Library
@@ -19,25 +19,36 @@ from kwsnas.errors import JobError
 from kwsnas.evaluate import listening, robustness, tuning
 from kwsnas.evaluate.conditions import board_level_dbfs
 from kwsnas.evaluate.quality import Heard
-from kwsnas.features.pool import make_pool
+from kwsnas.features.pool import Pool, make_pool
+from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.model import Model
 from kwsnas.graph.operator import Parameters
 from kwsnas.plan import routines
+from kwsnas.search.allotment import Allotter
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.profile import HardwareProfile
 from kwsnas.study.records import Record, SpeakerMisses
+from kwsnas.study.teacher import Teacher
 
 if TYPE_CHECKING:
     from kwsnas.train.loop import Trained
 
-_STREAMS_A_STEP = 2
-_SHARE_FOR_FEATURES = 0.35
-_LEAST_TRAINING_SECONDS = 1.0
 _FOLD_EFFORT = 1 / 3
+_VARIANT_EFFORT = 1 / 2
 
 Report = Callable[[float], None]
-Outcome = tuple[Record, tuple[Parameters, ...]]
+
+
+class Outcome(NamedTuple):
+    record: Record
+    parameters: tuple[Parameters, ...]
+    floats: Parameters
+
+
+class Parent(NamedTuple):
+    trial: int
+    floats: Parameters
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,13 @@ class Job:
     by_hand: bool = False
     folds: tuple[tuple[str, ...], ...] = ()
     """The speakers that cross-validation leaves out in turn."""
+    parent: Parent | None = None
+    teacher: Teacher | None = None
+
+    @property
+    def own_steps(self) -> int:
+        """A variant needs fewer."""
+        return int(_VARIANT_EFFORT * self.steps) if self.parent else self.steps
 
 
 def run_trial(job: Job, dataset: Dataset, report: Report = lambda _: None) -> Outcome:
@@ -62,14 +80,14 @@ def run_trial(job: Job, dataset: Dataset, report: Report = lambda _: None) -> Ou
 
     own_share = 1 / (1 + _FOLD_EFFORT * len(job.folds))
     seconds = own_share * (deadline - time.monotonic())
-    trained, library = _learn(job, dataset, job.steps, seconds, lambda x: report(own_share * x))
+    candidate, trained, library = _learn(job, dataset, seconds, lambda x: report(own_share * x))
     graph, clips = library.model.graph, dataset.clips("validation")
     usage, basis = _usage(library, job.target.profile)
     spotter = Spotter(library.files, graph)
     noise = robustness.made_noise(dataset.noise(), dataset.speech("validation"), dataset.rate_hz)
     record = Record(
         trial=job.trial,
-        candidate=job.candidate,
+        candidate=candidate,
         detector=library.model.detector,
         block_hops=library.block_hops,
         style=library.plan.style,
@@ -81,40 +99,63 @@ def run_trial(job: Job, dataset: Dataset, report: Report = lambda _: None) -> Ou
         clipped_share=trained.clipped_share,
         losses=trained.losses,
         training_steps=trained.steps,
-        is_finalist=job.in_full and 2 * trained.steps >= job.steps,
+        is_finalist=job.in_full and 2 * trained.steps >= job.own_steps,
         given_by_hand=job.by_hand,
         by_speaker=_cross_validated(job, dataset, deadline),
+        asked=None if candidate == job.candidate else job.candidate,
+        parent=job.parent.trial if job.parent else None,
     )
-    return record, trained.parameters
+    return Outcome(record, trained.parameters, trained.in_floats.floats())
 
 
 def _learn(
-    job: Job, dataset: Dataset, steps: int, seconds: float, report: Report
-) -> tuple["Trained", Library]:
-    """Trains the network and tunes its detector."""
-    from kwsnas.train.loop import train
-
-    graph, target = job.candidate.graph, job.target
-    learning = seconds - _seconds_to_score(graph, dataset)
+    job: Job, dataset: Dataset, seconds: float, report: Report
+) -> tuple[Candidate, "Trained", Library]:
+    """Trains the network and tunes its detector. The candidate names where its sparsity went."""
+    learning = seconds - _seconds_to_score(job.candidate.graph, dataset)
     # A look may overrun, since the search goes on after it.
     deadline = time.monotonic() + (learning if job.in_full else max(learning, seconds / 2))
-    pool = make_pool(
-        dataset,
-        graph.front_end,
-        board_level_dbfs(target.profile),
-        count=_STREAMS_A_STEP * steps,
-        seconds=_SHARE_FOR_FEATURES * (deadline - time.monotonic()),
-    )
-    for_training = max(deadline - time.monotonic(), _LEAST_TRAINING_SECONDS)
-    trained = train(graph, pool, steps, for_training, job.seed, report)
+    candidate, trained = _train(job, dataset, deadline, report)
 
+    graph, target = candidate.graph, job.target
     estimated = estimate(graph, target, dataset.labels)
     model = Model(graph, trained.parameters, dataset.labels, tuning.untuned(graph))
     library = Library(model, estimated.plan, estimated.costs.block_hops)
     heard = _validation(Spotter(library.files, graph), dataset)
     real_speech = bool(dataset.speech("validation"))
     detector = tuning.tuned(heard, target.limits.false_accepts_per_hour, real_speech)
-    return trained, replace(library, model=replace(model, detector=detector))
+    return candidate, trained, replace(library, model=replace(model, detector=detector))
+
+
+def _train(
+    job: Job, dataset: Dataset, deadline: float, report: Report
+) -> tuple[Candidate, "Trained"]:
+    from kwsnas.train import lessons, loop, teacher
+
+    candidate, board_dbfs = job.candidate, board_level_dbfs(job.target.profile)
+
+    def pool_for(front_end: FrontEnd, count: int) -> Pool:
+        seconds = loop.SHARE_FOR_FEATURES * (deadline - time.monotonic())
+        return make_pool(dataset, front_end, board_dbfs, count, seconds)
+
+    pool, teaching = pool_for(candidate.front_end, loop.STREAMS_A_STEP * job.steps), None
+    if job.teacher and candidate.distillation.weight:
+        graph = job.teacher.schooling.design.graph
+        answers = teacher.answers(
+            graph, job.teacher.floats, pool_for(graph.front_end, len(pool.features))
+        )
+        teaching = lessons.Teaching(answers, **dict(candidate.distillation))
+    allotter = Allotter(candidate, job.target)
+    course = loop.Course(
+        candidate.graph,
+        first_widths=candidate.plain.graph.widths,
+        floats=job.parent.floats if job.parent else None,
+        teaching=teaching,
+        allotment=loop.Allotment(allotter.options, allotter.choose) if allotter.options else None,
+    )
+    seconds = max(deadline - time.monotonic(), loop.LEAST_SECONDS)
+    trained = loop.train(course, pool, job.own_steps, seconds, job.seed, report)
+    return allotter.candidate, trained
 
 
 def _usage(library: Library, profile: HardwareProfile) -> tuple[Usage, Basis]:
@@ -137,10 +178,11 @@ def _validation(spotter: Spotter, dataset: Dataset) -> Heard:
 def _cross_validated(job: Job, dataset: Dataset, deadline: float) -> tuple[SpeakerMisses, ...]:
     heard_clips: Counter[str] = Counter()
     misses: Counter[str] = Counter()
+    # A parent or a teacher has heard the speakers that a fold leaves out.
+    afresh = replace(job, steps=int(_FOLD_EFFORT * job.steps), parent=None, teacher=None)
     for done, speakers in enumerate(job.folds):
         fold, seconds = dataset.holding_out(speakers), deadline - time.monotonic()
-        steps = int(_FOLD_EFFORT * job.steps)
-        _, library = _learn(job, fold, steps, seconds / (len(job.folds) - done), lambda _: None)
+        *_, library = _learn(afresh, fold, seconds / (len(job.folds) - done), lambda _: None)
         heard = Heard.by(Spotter(library.files, library.model.graph), fold.clips("validation"))
         own = heard.clips.speakers[heard.clips.labels < heard.keywords].tolist()
         heard_clips.update(own)

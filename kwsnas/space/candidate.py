@@ -1,8 +1,9 @@
 """A Candidate is one whole design, as a plain frozen value."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Literal, Self
+from typing import Self
 
 import yaml
 from pydantic import Field, model_validator
@@ -10,8 +11,8 @@ from pydantic import Field, model_validator
 from kwsnas import folders
 from kwsnas.families import Network
 from kwsnas.graph.frontend import FrontEnd
-from kwsnas.graph.graph import Graph, Layer
-from kwsnas.graph.operators import LANES, Convolution, Granularity, Weighted
+from kwsnas.graph.graph import Graph
+from kwsnas.space.compression import ByLayer, Quantization, Sparsity, check_keys, compressed
 from kwsnas.spec import files
 from kwsnas.spec.model import Value
 
@@ -19,15 +20,10 @@ MAX_CLASSES = 256
 _LONGEST_STEP_MS = 1000
 
 
-class Quantization(Value):
-    weights: Literal["int8"] = "int8"
-    activations: Literal["int8"] = "int8"
-    granularity: Granularity = "per_channel"
-
-
-class Sparsity(Value):
-    share: float = Field(0, ge=0, le=0.95)
-    """Of the weights of each convolution that mixes channels, the classifier excepted."""
+class Distillation(Value):
+    weight: float = Field(0, ge=0, le=1)
+    """The teacher's share of the loss; 0 needs no teacher."""
+    temperature: float = Field(2, ge=1, le=20)
 
 
 class Candidate(Value):
@@ -35,6 +31,8 @@ class Candidate(Value):
     network: Network
     quantization: Quantization = Quantization()
     sparsity: Sparsity = Sparsity()
+    layers: ByLayer = ByLayer({})
+    distillation: Distillation = Distillation()
     smoothing_steps: int = Field(1, ge=1, le=16, strict=True)
     energy_gate: bool = Field(False, strict=True)
     """Skip the FFT and the network in quiet."""
@@ -42,12 +40,14 @@ class Candidate(Value):
     """The keywords, `unknown` and `silence`. Training sets it from the data."""
 
     @model_validator(mode="after")
-    def _scores_often_enough(self) -> Self:
+    def _check(self) -> Self:
         if self.graph.step_ms > _LONGEST_STEP_MS:
             raise ValueError(
                 f"the strides give scores only every {self.graph.step_ms:.0f} ms; "
                 f"at most {_LONGEST_STEP_MS} ms may pass"
             )
+        given = {key: choices.given() for key, choices in self.layers.root.items()}
+        check_keys(given, self.graph.layers)
         return self
 
     @classmethod
@@ -59,6 +59,11 @@ class Candidate(Value):
     def graph(self) -> Graph:
         return _graph(self)
 
+    @property
+    def plain(self) -> "Candidate":
+        """Its network before any compression: what its variants have in common."""
+        return Candidate(front_end=self.front_end, network=self.network, classes=self.classes)
+
     def adapted(self, classes: int, least_reach_ms: float = 0) -> Self:
         """For a data set's labels, and the length of its keywords."""
         reach = {"reach_ms": max(self.network.reach_ms, least_reach_ms)}
@@ -68,38 +73,34 @@ class Candidate(Value):
     def summary(self) -> str:
         front_end = self.front_end
         features = f"{front_end.features} {'MFCC' if front_end.mfcc else 'mel'}"
-        pruned = f" {self.sparsity.share:.0%} sparse" if self.sparsity.share else ""
-        gated = " gated" if self.energy_gate else ""
         rate = f"{front_end.sample_rate_hz / 1000:g}kHz"
-        return f"{self.network.summary()} {rate} {features}{pruned}{gated}"
+        gated = ["gated"] if self.energy_gate else []
+        return " ".join([self.network.summary(), rate, features, *self._compressions(), *gated])
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
+
+    def _compressions(self) -> Iterator[str]:
+        layers = self.graph.layers
+        if (bits := sorted({layer.weight_bits for layer in layers} - {0})) != [8]:
+            yield "/".join(f"int{each}" for each in bits)
+        if any(layer.output.bits == 16 for layer in layers):
+            yield "wide"
+        if self.sparsity.share:
+            yield f"{self.sparsity.share:.0%} sparse"
+        elif self.graph.kept_blocks:
+            yield "sparse"
+        if self.graph.widths != self.plain.graph.widths:
+            yield "narrowed"
+        if self.distillation.weight:
+            yield "distilled"
 
 
 @lru_cache(maxsize=256)
 def _graph(candidate: Candidate) -> Graph:
     graph = candidate.network.graph(candidate.front_end, candidate.classes)
-    *body, classifier = (_quantized(layer, candidate.quantization) for layer in graph.layers)
-    layers = (*(_pruned(layer, candidate.sparsity) for layer in body), classifier)
     return replace(
-        graph,
-        layers=layers,
+        compressed(graph, candidate.quantization, candidate.sparsity, candidate.layers),
         smoothing_steps=candidate.smoothing_steps,
         energy_gate=candidate.energy_gate,
     )
-
-
-def _quantized(layer: Layer, quantization: Quantization) -> Layer:
-    if not isinstance(layer.operator, Weighted):
-        return layer
-    return replace(layer, operator=replace(layer.operator, granularity=quantization.granularity))
-
-
-def _pruned(layer: Layer, sparsity: Sparsity) -> Layer:
-    operator = layer.operator
-    if not isinstance(operator, Convolution) or layer.source.channels < LANES:
-        return layer
-    blocks = operator.blocks(layer.source)
-    kept = max(round(blocks * (1 - sparsity.share)), 1)
-    return replace(layer, operator=replace(operator, kept_blocks=kept)) if kept < blocks else layer

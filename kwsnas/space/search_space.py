@@ -9,8 +9,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from kwsnas import folders
 from kwsnas.errors import InputError
+from kwsnas.families import Network
 from kwsnas.families.family import MAX_BLOCKS
-from kwsnas.space.candidate import Candidate
+from kwsnas.graph.frontend import FrontEnd
+from kwsnas.graph.graph import Layer
+from kwsnas.space.candidate import Candidate, Distillation
+from kwsnas.space.compression import ByLayer, check_keys, choices_of, keys_of
 from kwsnas.spec import files
 
 Choose = Callable[[str, Sequence[Any]], int]
@@ -19,25 +23,42 @@ Choose = Callable[[str, Sequence[Any]], int]
 _SEQUENCE = "blocks"
 _DEPTH = "depth"
 _RATE = "sample_rate_hz"
+_LAYERS = "layers"
+_NETWORK: TypeAdapter[Network] = TypeAdapter(Network)
+_ANY_FRONT_END = FrontEnd(sample_rate_hz=8000, window_ms=32, hop_ms=20, bands=16)
 
 
 class SearchSpace:
-    def __init__(self, tree: object, source: str) -> None:
-        self.tree, self.source = tree, source
+    def __init__(self, tree: object, source: str, shipped_name: str | None = None) -> None:
+        self.tree, self.source, self.shipped_name = tree, source, shipped_name
         if not isinstance(tree, dict):
             raise InputError(f"{source} should hold keys such as front_end and network.")
-        for design in self._every_value(tree, ""):
+        designs = self._every_value(tree, "")
+        for design in designs:
             self._check(design)
+        self._check_layer_keys(designs)
 
     @classmethod
     def load(cls, name_or_path: str) -> "SearchSpace":
-        path: Path = files.find(name_or_path, folders.shipped("search_spaces"), "search space")
-        return cls(files.read_yaml(path), name_or_path)
+        shipped = folders.shipped("search_spaces")
+        path: Path = files.find(name_or_path, shipped, "search space")
+        is_named = path.parent == shipped and path != Path(name_or_path)
+        return cls(files.read_yaml(path), name_or_path, path.stem if is_named else None)
 
     def draw(self, choose: Choose) -> dict[str, Any]:
         """A Candidate's data. Values that are sound alone may still clash."""
-        design: dict[str, Any] = _drawn(self.tree, "", choose)
+        assert isinstance(self.tree, dict)
+        whole = {key: node for key, node in self.tree.items() if key != _LAYERS}
+        design: dict[str, Any] = _drawn(whole, "", choose)
+        if _LAYERS in self.tree:
+            design[_LAYERS] = _drawn_by_layer(self.tree[_LAYERS], _layers_of(design), choose)
         return design
+
+    @property
+    def distils(self) -> bool:
+        """Whether any of its designs needs a teacher."""
+        given = (design.get("distillation", {}) for design in self._every_value(self.tree, ""))
+        return any(Distillation.model_validate(each).weight for each in given)
 
     @property
     def rates_hz(self) -> list[int]:
@@ -61,6 +82,15 @@ class SearchSpace:
             # A value_error is a clash between choices, which only rules out that combination.
             if any(problem["type"] != "value_error" for problem in error.errors()):
                 files.validate(Candidate, design, self.source)
+
+    def _check_layer_keys(self, designs: list[dict[str, Any]]) -> None:
+        """A key may name a layer that only some designs have."""
+        layers = [layer for design in designs for layer in _layers_of(design)]
+        try:
+            for design in designs:
+                check_keys(ByLayer.model_validate(design.get(_LAYERS, {})).model_dump(), layers)
+        except ValueError as error:
+            raise InputError(f"{self.source}: {error}") from None
 
     def _every_value(self, node: Any, name: str) -> list[Any]:
         """A few draws that between them hold each option of each choice."""
@@ -107,6 +137,36 @@ def _drawn(node: Any, name: str, choose: Choose) -> Any:
     if isinstance(node, dict):
         return {key: _drawn(child, _joined(name, key), choose) for key, child in node.items()}
     return node
+
+
+def _drawn_by_layer(node: Any, layers: Sequence[Layer], choose: Choose) -> dict[str, Any]:
+    """Where there are choices, each layer that a key names makes its own."""
+    name = _LAYERS
+    if len(branches := _options(node)) > 1:
+        name += f"[{(index := choose(name, branches))}]"
+        branches = [branches[index]]
+    named = [(x, key) for x in layers for key in keys_of(x) if key in branches[0]]
+    given = {key: branches[0][key] for _, key in named}
+    if not any(map(_has_choices, given.values())):
+        return given
+    drawn: dict[str, Any] = {}
+    for layer, key in named:
+        usable = [
+            {choice: options for choice, options in each.items() if choice in choices_of(layer)}
+            for each in _options(given[key])
+        ]
+        own = _drawn(usable, f"{name}.{layer.name}[{key}]", choose)
+        drawn.setdefault(layer.name, {}).update({k: v for k, v in own.items() if v is not None})
+    return {layer: choices for layer, choices in drawn.items() if choices}
+
+
+def _has_choices(node: Any) -> bool:
+    return isinstance(node, list) or any(isinstance(each, list) for each in node.values())
+
+
+def _layers_of(design: dict[str, Any]) -> tuple[Layer, ...]:
+    """Which layers have weights depends on neither the front end nor the classes."""
+    return _NETWORK.validate_python(design["network"]).graph(_ANY_FRONT_END, classes=3).layers
 
 
 def _hertz(rate: object) -> int:

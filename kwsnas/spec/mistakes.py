@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Iterable, Iterator
 from typing import Literal, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 from pydantic_core import ErrorDetails
 
 Steps = tuple[int | str, ...]
@@ -110,6 +110,8 @@ def _keys_at(kind: object, steps: Steps) -> list[str]:
     for step in steps:
         if tagged := [model for model in models if step in _tags(model)]:
             models = tagged
+        elif mappings := [model for model in models if issubclass(model, RootModel)]:
+            models = [model for each in mappings for model in _models_in(_fields(each)["root"])]
         elif inner := [_fields(model)[step] for model in models if step in _fields(model)]:
             models = [model for annotation in inner for model in _models_in(annotation)]
     return list(dict.fromkeys(str(key) for model in models for key in _fields(model)))

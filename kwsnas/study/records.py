@@ -41,6 +41,8 @@ class Settings(Value):
     """The quality first: accuracy or miss_rate."""
     space: Any = None
     """The tree of the search space; None while the study holds only designs given by hand."""
+    shipped_space: str | None = None
+    """Its name, by which the study keeps this tree when a later kwsnas ships another."""
 
 
 class SpeakerMisses(Value):
@@ -72,6 +74,14 @@ class Record(Value):
     is_finalist: bool
     """It has had half of a full training or more. If that was worse, this is the brief one."""
     given_by_hand: bool
+    asked: Candidate | None = None
+    """If training moved sparsity between its layers, the candidate before that."""
+    parent: int | None = None
+    """The trial whose float weights it started from."""
+
+    @property
+    def as_asked(self) -> Candidate:
+        return self.asked or self.candidate
 
     @property
     def miss_rate(self) -> float:

@@ -43,8 +43,10 @@ class Study:
         self.records = {record.trial: record for record in records}
         self._costs: dict[Record, Costs] = {}
 
-    def save(self, record: Record, parameters: tuple[Parameters, ...]) -> None:
-        content = weights.packed(record.candidate.graph, parameters, record)
+    def save(
+        self, record: Record, parameters: tuple[Parameters, ...], floats: Parameters | None = None
+    ) -> None:
+        content = weights.packed(record.candidate.graph, parameters, record, floats)
         storage.write_whole(self._path(record), content)
         self.records[record.trial] = record
 
@@ -52,6 +54,10 @@ class Study:
         graph = record.candidate.graph
         parameters = weights.read_parameters(graph, self._path(record))
         return Model(graph, parameters, self.settings.data.labels, record.detector)
+
+    def floats(self, record: Record) -> Parameters:
+        """For its variants to start from. Format 1 kept none."""
+        return weights.read_floats(self._path(record))
 
     def costs(self, record: Record) -> Costs:
         if record not in self._costs:
@@ -125,9 +131,9 @@ def writing(folder: Path, settings: Settings) -> Iterator[Study]:
         if (folder / _HEADER).exists():
             earlier = _header(folder)
             identifier = earlier.identifier
-            settings = settings.model_copy(
-                update={"space": settings.space or earlier.settings.space}
-            )
+            if earlier.settings.space:
+                kept = earlier.settings.model_dump(include={"space", "shipped_space"})
+                settings = settings.model_copy(update=kept)
         header = weights.stamped(_Header(identifier=identifier, settings=settings))
         storage.write_whole(folder / _HEADER, header.encode())
         yield Study(folder)

@@ -1,4 +1,4 @@
-"""One file that holds a description and a network's integers, without pickle."""
+"""One file that holds a description and a network's weights, without pickle."""
 
 import json
 from pathlib import Path
@@ -13,9 +13,9 @@ from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Parameters
 from kwsnas.spec import files
 from kwsnas.spec.model import Value
+from kwsnas.study.migration import FORMAT, upgraded
 
-FORMAT = 1
-"""Of studies and exports, the integer arithmetic included."""
+_FLOATS = "floats."
 
 Description = TypeVar("Description", bound=Value)
 
@@ -28,23 +28,36 @@ def unstamped(kind: type[Description], text: str | bytes, path: Path) -> Descrip
     try:
         content = dict(json.loads(text))
         version = int(content.pop("format"))
-    except (ValueError, TypeError, KeyError):
+        content = upgraded(content, version)
+    except (ValueError, TypeError, KeyError, AttributeError):
         raise InputError(f"{path} is damaged, or was not written by kwsnas.") from None
-    if version != FORMAT:
+    if not 1 <= version <= FORMAT:
         raise InputError(
-            f"{path} has format {version}; this kwsnas reads {FORMAT}. Upgrade kwsnas."
+            f"{path} has format {version}; this kwsnas reads up to {FORMAT}. Upgrade kwsnas."
         )
     return files.validate(kind, content, str(path))
 
 
 def packed(
-    graph: Graph, parameters: tuple[Parameters, ...], description: Value | None = None
+    graph: Graph,
+    parameters: tuple[Parameters, ...],
+    description: Value | None = None,
+    floats: Parameters | None = None,
 ) -> bytes:
-    arrays = {
+    integers = {
         f"{layer.name}.{name}": array
         for layer, own in zip(graph.layers, parameters, strict=True)
         for name, array in own.items()
     }
+    return _saved(integers, floats or {}, description)
+
+
+def packed_floats(floats: Parameters, description: Value) -> bytes:
+    return _saved({}, floats, description)
+
+
+def _saved(integers: Parameters, floats: Parameters, description: Value | None) -> bytes:
+    arrays = {**integers, **{_FLOATS + name: array for name, array in floats.items()}}
     metadata = {"kwsnas": stamped(description)} if description else None
     return safetensors.numpy.save(arrays, metadata)
 
@@ -59,10 +72,23 @@ def read_description(kind: type[Description], path: Path) -> Description:
 
 def read_parameters(graph: Graph, path: Path) -> tuple[Parameters, ...]:
     by_layer: dict[str, dict[str, NDArray[Any]]] = {layer.name: {} for layer in graph.layers}
-    try:
-        for key, array in safetensors.numpy.load(path.read_bytes()).items():
-            layer, _, name = key.partition(".")
+    for key, array in _arrays(path).items():
+        layer, _, name = key.partition(".")
+        if layer in by_layer:
             by_layer[layer][name] = array
-    except (safetensors.SafetensorError, KeyError, OSError) as error:
-        raise InputError(f"{path} is damaged, missing, or holds another network: {error}") from None
+        elif not key.startswith(_FLOATS):
+            raise InputError(f"{path} holds another network, with a layer {layer!r}.")
     return tuple(by_layer.values())
+
+
+def read_floats(path: Path) -> Parameters:
+    """Empty where the file has none."""
+    arrays = _arrays(path).items()
+    return {key.removeprefix(_FLOATS): array for key, array in arrays if key.startswith(_FLOATS)}
+
+
+def _arrays(path: Path) -> Parameters:
+    try:
+        return safetensors.numpy.load(path.read_bytes())
+    except (safetensors.SafetensorError, OSError) as error:
+        raise InputError(f"{path} is damaged or missing: {error}") from None

@@ -11,10 +11,9 @@ from torch.nn import functional
 
 from kwsnas.graph.graph import Layer
 from kwsnas.graph.operator import Operator, Parameters
-from kwsnas.graph.operators import LANES, Convolution, Depthwise, Mean, Weighted
+from kwsnas.graph.operators import Convolution, Depthwise, Mean, Weighted
 from kwsnas.graph.scaling import integer_parameters
-
-_TINY = 1e-8
+from kwsnas.train.rounding import WeightRounding, rounded
 
 
 class Face(nn.Module, ABC):
@@ -23,17 +22,22 @@ class Face(nn.Module, ABC):
     def __init__(self, layer: Layer) -> None:
         super().__init__()
         self.layer = layer
-        self.step: float | None = None
+        self.log_step: nn.Parameter | None = None
+
+    @property
+    def step(self) -> float:
         """The real value of one output code."""
+        assert self.log_step is not None
+        return self.log_step.exp().item()
 
     @abstractmethod
     def affine(self, padded: Tensor) -> Tensor: ...
 
     @abstractmethod
-    def integers(self, input_step: float, skip_step: float, skip_zero: int) -> Parameters: ...
+    def integers(self, input_step: float, skip_step: float) -> Parameters: ...
 
-    def quantize(self, step: float) -> None:
-        self.step = step
+    def quantize(self, step: float, is_learned: bool = True) -> None:
+        self.log_step = nn.Parameter(torch.tensor(math.log(step)), requires_grad=is_learned)
 
     def forward(self, values: Tensor, skip: Tensor | None = None) -> Tensor:
         time, frequency = self.layer.operator.time, self.layer.operator.frequency
@@ -42,15 +46,11 @@ class Face(nn.Module, ABC):
         if skip is not None:
             lacking = values.shape[-1] - skip.shape[-1]
             values = values + (functional.pad(skip, (0, lacking)) if lacking else skip)
-        zero = self.layer.output.zero
-        if self.step is None:
-            return values if zero else values.relu()
-        values = functional.hardtanh(
-            values, -zero * self.step, (self.layer.output.highest - zero) * self.step
-        )
-        # Behind autograd's back, so that the gradient passes straight through the rounding.
-        values.data.div_(self.step).round_().mul_(self.step)
-        return values
+        output = self.layer.output
+        if self.log_step is None:
+            return values if output.zero else values.relu()
+        step = self.log_step.exp()
+        return step * rounded(values / step, -output.zero, output.highest - output.zero)
 
 
 class MeanFace(Face):
@@ -59,8 +59,7 @@ class MeanFace(Face):
         images = padded.mean(dim=2, keepdim=True).permute(0, 3, 1, 2)
         return functional.avg_pool2d(images, (time.count, 1), (time.stride, 1)).permute(0, 2, 3, 1)
 
-    def integers(self, input_step: float, skip_step: float, skip_zero: int) -> Parameters:
-        assert self.step is not None
+    def integers(self, input_step: float, skip_step: float) -> Parameters:
         operator = self.layer.operator
         gain = input_step / self.step / (operator.time.count * operator.frequency.count)
         offsets = np.zeros(self.layer.output.channels)
@@ -80,12 +79,12 @@ class WeightedFace(Face):
         self.bias = nn.Parameter(torch.zeros(shape[0]))
         self.norm = nn.BatchNorm1d(shape[0]) if layer.operator.relu else None
         self.mask: Tensor | None = None
+        self.rounding: WeightRounding | None = None
 
     def affine(self, padded: Tensor) -> Tensor:
-        weight = self._kept_weight()
-        if self.step is not None:
-            scales = self._weight_steps()
-            weight = weight + ((weight / scales).round() * scales - weight).detach()
+        weight = self.kept_weight()
+        if self.rounding:
+            weight = self.rounding(weight)
         values = self._convolve(padded, weight, None if self.norm else self.bias)
         return self.norm(values.flatten(0, 2)).view(values.shape) if self.norm else values
 
@@ -104,21 +103,15 @@ class WeightedFace(Face):
         )
         return images.permute(0, 2, 3, 1)
 
-    @torch.no_grad()
-    def prune(self, progress: float) -> None:
-        """Keeps each output's strongest blocks; at a progress of 1, as many as the Graph says."""
-        if not isinstance(self.operator, Convolution) or self.operator.kept_blocks is None:
-            return
-        channels, blocks = self.layer.source.channels, self.operator.blocks(self.layer.source)
-        kept = round(blocks - progress * (blocks - self.operator.kept_blocks))
-        padded = functional.pad(self._kept_weight(), (0, -channels % LANES))
-        strengths = padded.reshape(-1, blocks, LANES).square().sum(dim=2)
-        chosen = torch.zeros_like(strengths).scatter_(1, strengths.topk(kept).indices, 1)
-        self.mask = chosen.repeat_interleave(LANES, 1).view(padded.shape)[..., :channels]
+    def kept_weight(self) -> Tensor:
+        return self.weight if self.mask is None else self.weight * self.mask
+
+    def round_weights(self) -> None:
+        self.rounding = self.rounding or WeightRounding(self.layer, self.kept_weight())
 
     @torch.no_grad()
-    def quantize(self, step: float) -> None:
-        super().quantize(step)
+    def quantize(self, step: float, is_learned: bool = True) -> None:
+        super().quantize(step, is_learned)
         if self.norm:
             assert self.norm.running_var is not None
             assert self.norm.running_mean is not None
@@ -126,26 +119,19 @@ class WeightedFace(Face):
             self.weight.mul_(gain.view(-1, 1, 1, 1))
             self.bias.copy_(self.norm.bias - gain * self.norm.running_mean)
             self.norm = None
+        self.round_weights()
 
     @torch.no_grad()
-    def integers(self, input_step: float, skip_step: float, skip_zero: int) -> Parameters:
-        assert self.step is not None
-        steps = self._weight_steps()
+    def integers(self, input_step: float, skip_step: float) -> Parameters:
+        assert self.rounding
+        weights, steps = self.rounding.integers(self.kept_weight())
         return integer_parameters(
             self.layer,
-            weights={"weights": (self._kept_weight() / steps).round().to(torch.int8).numpy()},
-            gains=steps.double().flatten().numpy() * input_step / self.step,
+            weights,
+            gains=steps.double().numpy() * input_step / self.step,
             offsets=self.bias.double().numpy() / self.step,
             skip_gain=skip_step / self.step,
         )
-
-    def _kept_weight(self) -> Tensor:
-        return self.weight if self.mask is None else self.weight * self.mask
-
-    def _weight_steps(self) -> Tensor:
-        axes = (1, 2, 3) if self.operator.granularity == "per_channel" else (0, 1, 2, 3)
-        largest = self._kept_weight().detach().abs().amax(dim=axes, keepdim=True)
-        return largest.clamp(min=_TINY) / self.operator.largest_weight
 
 
 FACES: Mapping[type[Operator], Callable[[Layer], Face]] = {

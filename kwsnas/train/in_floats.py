@@ -4,6 +4,7 @@ from itertools import islice
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch.nn import functional
 
 from kwsnas.data import Clips
@@ -15,8 +16,12 @@ from kwsnas.train.network import Network
 _CLIPS_A_BATCH = 32
 
 
-@torch.no_grad()
 def float_accuracy(network: Network, clips: Clips) -> float:
+    return float(np.mean(float_answers(network, clips) == clips.labels))
+
+
+@torch.no_grad()
+def float_answers(network: Network, clips: Clips) -> NDArray[np.int64]:
     graph, answers = network.graph, []
     remaining = staged(clips, graph)
     while batch := list(islice(remaining, _CLIPS_A_BATCH)):
@@ -34,4 +39,4 @@ def float_accuracy(network: Network, clips: Clips) -> float:
             answers.append(
                 answer(run[graph.steps_within(scored.start) : graph.steps_within(scored.stop)])
             )
-    return float(np.mean(np.array(answers) == clips.labels))
+    return np.array(answers, np.int64)

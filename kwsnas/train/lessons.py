@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -34,6 +35,22 @@ Loss = Callable[[Tensor], Tensor]
 Rows = NDArray[np.int64]
 
 
+@dataclass(frozen=True)
+class Teaching:
+    answers: NDArray[np.float32]
+    """A teacher's, as `StreamLessons.answers` gives them, for the first streams of the pool."""
+    weight: float
+    temperature: float
+
+    def blended(self, losses: Tensor, answers: Tensor, rows: Rows, usable: Tensor) -> Tensor:
+        """Mixes into each slot's loss how far its answers are from the teacher's."""
+        known = usable & torch.from_numpy(rows < len(self.answers))[:, None]
+        taught = torch.from_numpy(self.answers[rows.clip(max=len(self.answers) - 1)])
+        theirs, ours = ((each / self.temperature).log_softmax(dim=-1) for each in (taught, answers))
+        distance = self.temperature**2 * (theirs.exp() * (theirs - ours)).sum(dim=-1)
+        return losses.lerp(distance, self.weight * known.float())
+
+
 class Lessons(ABC):
     """Goes through the pool again and again, and returns to the talk that fooled the network.
 
@@ -41,16 +58,24 @@ class Lessons(ABC):
     hold the keyword itself, which would fool a good network for ever.
     """
 
-    def __init__(self, graph: Graph, pool: Pool, random: np.random.Generator) -> None:
-        self.graph, self.pool, self.random = graph, pool, random
+    def __init__(
+        self,
+        graph: Graph,
+        pool: Pool,
+        random: np.random.Generator,
+        teaching: Teaching | None = None,
+    ) -> None:
+        self.graph, self.pool, self.random, self._teaching = graph, pool, random, teaching
         self.keywords = graph.output.channels - 2
         self.rate_hz = graph.front_end.sample_rate_hz
         self._false_scores = np.zeros(len(pool.features))
         self._repeats = np.zeros(len(pool.features), np.int64)
 
     @staticmethod
-    def of(graph: Graph, pool: Pool, random: np.random.Generator) -> "Lessons":
-        return (WindowLessons if graph.replay else StreamLessons)(graph, pool, random)
+    def of(
+        graph: Graph, pool: Pool, random: np.random.Generator, teaching: Teaching | None = None
+    ) -> "Lessons":
+        return (WindowLessons if graph.replay else StreamLessons)(graph, pool, random, teaching)
 
     def __iter__(self) -> Iterator[tuple[Tensor, Loss]]:
         """Input codes, and a function from the network's logits to their loss. Endless."""
@@ -72,7 +97,11 @@ class Lessons(ABC):
         right = answers.log_softmax(dim=-1).gather(-1, torch.from_numpy(truth)[..., None])[..., 0]
         false_scores = (1 - right.detach().exp().numpy()) * self.pool.is_talk[rows]
         self._false_scores[rows] = false_scores.max(axis=1)
-        return -right.mean()
+        if not self._teaching:
+            return -right.mean()
+        # The teacher heard each word whole, and a window may not have.
+        is_whole = truth == self.pool.labels[rows].clip(max=self.keywords)
+        return self._teaching.blended(-right, answers, rows, torch.from_numpy(is_whole)).mean()
 
     def _hard_negatives(self, count: int) -> Rows:
         weights = np.where(self._repeats < _MOST_MINED_REPEATS, self._false_scores, 0) + 1e-6
@@ -98,9 +127,29 @@ class Lessons(ABC):
 class StreamLessons(Lessons):
     """Judges a slot as the detector will: by each keyword's highest score within it."""
 
+    def answers(self, rows: Rows, network: Callable[[Tensor], Tensor]) -> Tensor:
+        """[streams, slots, keywords and then no keyword], as logits."""
+        codes, read = self._reading(rows, torch.from_numpy(self.pool.features[rows]), skipped=0)
+        return read(network(codes))[0]
+
     def _lesson(self, rows: Rows, codes: Tensor) -> tuple[Tensor, Loss]:
+        labels = self.pool.labels[rows]
+        codes, read = self._reading(rows, codes, int(self.random.integers(self.graph.step_hops)))
+        silent = torch.from_numpy(labels == self.keywords + 1)
+
+        def loss(logits: Tensor) -> Tensor:
+            answers, quietest = read(logits)
+            hushed = functional.binary_cross_entropy_with_logits(quietest, 0.01 + 0.98 * silent)
+            truth = labels.clip(max=self.keywords)
+            return self._answer_loss(rows, answers, truth) + _SILENCE_WEIGHT * hushed
+
+        return codes, loss
+
+    def _reading(
+        self, rows: Rows, codes: Tensor, skipped: int
+    ) -> tuple[Tensor, Callable[[Tensor], tuple[Tensor, Tensor]]]:
+        """Whole steps of codes; and from their logits, each slot's answers and least silence."""
         graph, labels = self.graph, self.pool.labels[rows]
-        skipped = int(self.random.integers(graph.step_hops))
         steps = (codes.shape[1] - graph.step_hops + 1) // graph.step_hops
         first = graph.sample_of_step(0) + skipped * graph.front_end.hop_samples
         samples = first + graph.step_samples * np.arange(steps)
@@ -112,19 +161,15 @@ class StreamLessons(Lessons):
         early[..., -1] = lingering[..., -1] = False
         own = labels[..., None, None] == np.arange(self.keywords)
         ignored = (early[..., None] & own) | (lingering[..., None] & np.roll(own, 1, axis=1))
-        silent = torch.from_numpy(labels == self.keywords + 1)
 
-        def loss(logits: Tensor) -> Tensor:
+        def read(logits: Tensor) -> tuple[Tensor, Tensor]:
             odds = _log_odds(logits, graph.smoothing_steps)[:, torch.from_numpy(in_slot)]
             peaks = odds[..., : self.keywords].masked_fill(torch.from_numpy(ignored), _NEVER)
-            # No keyword is one more answer, with even odds.
-            answers = functional.pad(peaks.amax(dim=2), (0, 1))
             quietest = odds[..., -1].masked_fill(torch.from_numpy(lingering), -_NEVER).amin(dim=2)
-            hushed = functional.binary_cross_entropy_with_logits(quietest, 0.01 + 0.98 * silent)
-            truth = labels.clip(max=self.keywords)
-            return self._answer_loss(rows, answers, truth) + _SILENCE_WEIGHT * hushed
+            # No keyword is one more answer, with even odds.
+            return functional.pad(peaks.amax(dim=2), (0, 1)), quietest
 
-        return codes[:, skipped : skipped + steps * graph.step_hops], loss
+        return codes[:, skipped : skipped + steps * graph.step_hops], read
 
     def _steps_by_slot(self, samples: NDArray[np.int64]) -> NDArray[np.int64]:
         """[slots, steps in a slot]. A slot with a step fewer repeats its first."""

@@ -3,8 +3,8 @@
 import copy
 import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -14,76 +14,177 @@ from kwsnas.errors import JobError
 from kwsnas.features.pool import Pool
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Parameters
-from kwsnas.train.faces import WeightedFace
-from kwsnas.train.lessons import Lessons
+from kwsnas.train import pruning
+from kwsnas.train.lessons import Lessons, Teaching
+from kwsnas.train.narrowing import narrowed
 from kwsnas.train.network import Network
 from kwsnas.train.optimizer import Optimizer
 
-# Shares of the run.
-_WARM_UP = 0.04
-_PRUNING = (0.1, 0.55)
-_FLOAT = 0.92
+STREAMS_A_STEP = 2
+"""The size of pool that a run wants."""
+SHARE_FOR_FEATURES = 0.35
+"""Of the time, at most, to make that pool."""
+LEAST_SECONDS = 1.0
 
 # Without dropout, a network learns a few dozen takes by heart, and misses other voices.
 _DROPOUT_BY_SCARCITY = ((0.5, 1), (0, 0.12))
+_WARM_UP = 0.04
 _STEPS_BETWEEN_PRUNINGS = 10
-_CALIBRATION_BATCHES = 4
+_NARROWINGS = 6
+_SAMPLE_BATCHES = 4
 _CURVE_POINTS = 40
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """When each thing happens, in shares of the run."""
+
+    pruning: tuple[float, float]
+    rounding: float
+    """From here, 4-bit weights are rounded."""
+    folding: float
+    """From here, batch norm is folded in and everything is rounded."""
+    rate: float
+    """The peak, as a share of the optimizer's."""
+
+
+AFRESH = Schedule(pruning=(0.15, 0.55), rounding=0.55, folding=0.92, rate=1)
+FROM_FLOATS = Schedule(pruning=(0, 0.4), rounding=0.4, folding=0.85, rate=0.25)
+
+
+@dataclass(frozen=True)
+class Allotment:
+    """How pruning may be moved between layers."""
+
+    options: Mapping[str, list[int]]
+    """By layer, the numbers of blocks that it might keep."""
+    choose: Callable[[pruning.Damage], Graph]
+
+
+@dataclass(frozen=True)
+class Course:
+    graph: Graph
+    first_widths: Mapping[str, int] = field(default_factory=dict)
+    """The channels that layers begin with, where some are to be pruned."""
+    floats: Parameters | None = None
+    """To start from, instead of from nothing."""
+    teaching: Teaching | None = None
+    allotment: Allotment | None = None
 
 
 @dataclass(frozen=True)
 class Trained:
     parameters: tuple[Parameters, ...]
     in_floats: Network
-    """As it was before quantization."""
+    """As it was before batch norm was folded in. Only 4-bit weights are rounded."""
     clipped_share: float
     losses: tuple[float, ...]
     steps: int
 
 
 def train(
-    graph: Graph, pool: Pool, steps: int, seconds: float, seed: int, report: Callable[[float], None]
+    course: Course,
+    pool: Pool,
+    steps: int,
+    seconds: float,
+    seed: int,
+    report: Callable[[float], None],
 ) -> Trained:
     """Runs the whole schedule in `steps`, or squeezed into `seconds` if that ends sooner."""
     torch.set_num_threads(1)  # trials run side by side, one a core
     torch.manual_seed(seed)
-    network = Network(graph, dropout=float(np.interp(pool.scarcity, *_DROPOUT_BY_SCARCITY)))
-    lessons = iter(Lessons.of(graph, pool, np.random.default_rng(seed)))
-    weighted = [face for face in network.faces if isinstance(face, WeightedFace)]
-    losses: list[float] = []
-    started = time.monotonic()
+    run = _Run(course, pool, steps, seconds, seed, report)
+    begin, end = run.schedule.pruning
+    run.until(begin)
+    if run.network.graph != course.graph:
+        begin = (begin + end) / 2 if course.graph.kept_blocks else end
+        run.narrow(begin)
+    if course.graph.kept_blocks:
+        run.prune(begin, end)
+    run.until(run.schedule.rounding)
+    if run.network.round_narrow_weights():
+        run.optimizer = Optimizer(run.network)
+    run.until(run.schedule.folding)
 
-    def progress() -> float:
-        return max(len(losses) / steps, (time.monotonic() - started) / seconds)
+    in_floats = copy.deepcopy(run.network).eval()
+    run.network.quantize(run.sample(_SAMPLE_BATCHES))
+    run.optimizer = Optimizer(run.network)
+    run.until(1)
 
-    def learn(optimizer: Optimizer, share_of_rate: float) -> None:
-        codes, judge = next(lessons)
-        loss = judge(network(codes))
-        losses.append(loss.item())
-        if not math.isfinite(losses[-1]):
+    parts = np.array_split(run.losses, min(max(len(run.losses), 1), _CURVE_POINTS))
+    curve = tuple(float(part.mean()) for part in parts if len(part))
+    clipped = run.network.clipped_share(run.sample(1))
+    return Trained(run.network.integers(), in_floats, clipped, curve, len(run.losses))
+
+
+class _Run:
+    def __init__(
+        self,
+        course: Course,
+        pool: Pool,
+        steps: int,
+        seconds: float,
+        seed: int,
+        report: Callable[[float], None],
+    ) -> None:
+        self._course, self._steps, self._seconds, self._report = course, steps, seconds, report
+        dropout = float(np.interp(pool.scarcity, *_DROPOUT_BY_SCARCITY))
+        self.network = Network(course.graph.with_widths(course.first_widths), dropout)
+        self.schedule = FROM_FLOATS if course.floats else AFRESH
+        if course.floats:
+            self.network.load(course.floats)
+        self.optimizer = Optimizer(self.network)
+        random = np.random.default_rng(seed)
+        self._lessons = iter(Lessons.of(course.graph, pool, random, course.teaching))
+        self.losses: list[float] = []
+        self._started = time.monotonic()
+
+    @property
+    def progress(self) -> float:
+        by_time = (time.monotonic() - self._started) / self._seconds
+        return max(len(self.losses) / self._steps, by_time)
+
+    def sample(self, batches: int) -> torch.Tensor:
+        return torch.cat([codes for codes, _ in islice(self._lessons, batches)])
+
+    def until(self, progress: float) -> None:
+        while self.progress < progress:
+            self._learn()
+
+    def narrow(self, end: float) -> None:
+        first, last, begin = self.network.graph.widths, self._course.graph.widths, self.progress
+        for done in np.linspace(0, 1, _NARROWINGS + 1)[1:]:
+            widths = {name: round(first[name] + done * (last[name] - first[name])) for name in last}
+            graph = self._course.graph.with_widths(widths)
+            self.network = narrowed(self.network, graph, islice(self._lessons, _SAMPLE_BATCHES))
+            self.optimizer = Optimizer(self.network)
+            self.until(min(begin + done * (end - begin), end))
+
+    def prune(self, begin: float, end: float) -> None:
+        graph = self._course.graph
+        if allotment := self._course.allotment:
+            graph = allotment.choose(
+                pruning.damage(self.network, allotment.options, self.sample(2))
+            )
+        while (now := self.progress) < end:
+            if len(self.losses) % _STEPS_BETWEEN_PRUNINGS == 0:
+                pruning.prune(self.network, graph.kept_blocks, np.interp(now, (begin, end), (0, 1)))
+            self._learn()
+        pruning.prune(self.network, graph.kept_blocks, 1)
+
+    def _learn(self) -> None:
+        codes, judge = next(self._lessons)
+        loss = judge(self.network(codes))
+        self.losses.append(loss.item())
+        if not math.isfinite(self.losses[-1]):
             raise JobError("its training diverged")
         torch.autograd.backward(loss)
-        optimizer.step(share_of_rate)
-        report(progress())
+        self.optimizer.step(self._rate())
+        self._report(self.progress)
 
-    optimizer = Optimizer(network)
-    while (done := progress() / _FLOAT) < 1:
-        if len(losses) % _STEPS_BETWEEN_PRUNINGS == 0:
-            pruned = float(np.interp(done, _PRUNING, (0, 1)))
-            for face in weighted:
-                face.prune(1 - (1 - pruned) ** 3)
-        learn(optimizer, min(0.05 + done / _WARM_UP, 1, 0.02 + (1 - done) / 0.7))
-    for face in weighted:
-        face.prune(1)
-
-    in_floats = copy.deepcopy(network).eval()
-    sample = torch.cat([codes for codes, _ in islice(lessons, _CALIBRATION_BATCHES)])
-    network.quantize(sample)
-    optimizer = Optimizer(network)
-    while (done := progress()) < 1:
-        learn(optimizer, 0.02 * (1 - done) / (1 - _FLOAT))
-
-    parts = np.array_split(losses, min(max(len(losses), 1), _CURVE_POINTS))
-    curve = tuple(float(part.mean()) for part in parts if len(part))
-    clipped = network.clipped_share(next(lessons)[0])
-    return Trained(network.integers(), in_floats, clipped, curve, len(losses))
+    def _rate(self) -> float:
+        progress, folding = min(self.progress, 1), self.schedule.folding
+        if self.network.is_quantized:
+            return 0.02 * (1 - progress) / (1 - folding)
+        done = min(progress / folding, 1)
+        return self.schedule.rate * min(0.05 + done / _WARM_UP, 1, 0.02 + (1 - done) / 0.7)

@@ -7,10 +7,11 @@ from kwsnas.graph.detector import LOGIT_STEP
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Parameters
 from kwsnas.graph.operators import Convolution
-from kwsnas.train.faces import FACES
+from kwsnas.train.faces import FACES, WeightedFace
 
 FEATURE_STEP = 1 / 32
 _CLIPPED_SHARE = 2e-5
+_WIDE_HEADROOM = 2  # it has bits to spare, and so need never clip
 
 
 class Network(nn.Module):
@@ -19,6 +20,25 @@ class Network(nn.Module):
         self.graph, self.dropout = graph, nn.Dropout(dropout)
         self.faces = [FACES[type(layer.operator)](layer) for layer in graph.layers]
         self.registered = nn.ModuleList(self.faces)
+        self.weighted = {x.layer.name: x for x in self.faces if isinstance(x, WeightedFace)}
+
+    @property
+    def is_quantized(self) -> bool:
+        return self.faces[-1].log_step is not None
+
+    def floats(self) -> Parameters:
+        """What `load` takes. Pruned weights are zero, and none is rounded."""
+        return {
+            f"{layer}.{name}": values.detach().numpy().copy()
+            for layer, face in self.weighted.items()
+            for name, values in (face.state_dict() | {"weight": face.kept_weight()}).items()
+            if not name.startswith("rounding.")
+        }
+
+    def load(self, floats: Parameters) -> None:
+        for layer, face in self.weighted.items():
+            own = {name: torch.tensor(floats[f"{layer}.{name}"]) for name in face.state_dict()}
+            face.load_state_dict(own)
 
     def forward(self, codes: Tensor) -> Tensor:
         """[batch, frames, features] of codes, to [batch, steps, labels] of logits."""
@@ -39,37 +59,45 @@ class Network(nn.Module):
             tensors.append(self.dropout(output) if mixes else output)
         return tensors[1:]
 
+    def round_narrow_weights(self) -> bool:
+        """4-bit weights need longer to settle. Says whether there are any.
+
+        One step for a whole tensor has to wait until the batch norm is folded in.
+        """
+        narrow = [
+            face
+            for face in self.weighted.values()
+            if face.operator.weight_bits == 4
+            and not (face.norm and face.operator.granularity == "per_tensor")
+        ]
+        for face in narrow:
+            face.round_weights()
+        return bool(narrow)
+
     @torch.no_grad()
     def quantize(self, codes: Tensor) -> None:
-        """Sets each layer's output step from what these inputs make of it."""
+        """Sets each layer's first output step from what these inputs make of it."""
         self.eval()
         for face, values in zip(self.faces[:-1], self.tensors(codes), strict=False):
-            sizes = values.abs().flatten()
+            sizes, output = values.abs().flatten(), face.layer.output
             largest = sizes.topk(1 + int(_CLIPPED_SHARE * len(sizes))).values[-1].item()
-            face.quantize(max(largest, 1e-3) / (face.layer.output.highest - face.layer.output.zero))
-        self.faces[-1].quantize(LOGIT_STEP)
+            largest *= _WIDE_HEADROOM if output.bits == 16 else 1
+            face.quantize(max(largest, 1e-3) / (output.highest - output.zero))
+        self.faces[-1].quantize(LOGIT_STEP, is_learned=False)
 
     @torch.no_grad()
     def clipped_share(self, codes: Tensor) -> float:
         """Of the quantized values inside the network, those at the far ends of their range."""
         clipped = total = 0
         for face, values in zip(self.faces[:-1], self.tensors(codes), strict=False):
-            assert face.step is not None
-            clipped += int(
-                (
-                    values.abs() / face.step
-                    > face.layer.output.highest - face.layer.output.zero - 0.5
-                ).sum()
-            )
+            output = face.layer.output
+            clipped += int((values.abs() / face.step > output.highest - output.zero - 0.5).sum())
             total += values.numel()
         return clipped / total
 
     def integers(self) -> tuple[Parameters, ...]:
-        steps = [FEATURE_STEP, *(face.step or 0.0 for face in self.faces)]
-        layers = self.graph.layers
+        steps = [FEATURE_STEP, *(face.step for face in self.faces)]
         return tuple(
-            face.integers(steps[index], 0.0, 0)
-            if (skip := face.layer.skip) is None
-            else face.integers(steps[index], steps[skip], layers[skip].source.zero)
-            for index, face in enumerate(self.faces)
+            face.integers(step, 0 if face.layer.skip is None else steps[face.layer.skip])
+            for face, step in zip(self.faces, steps, strict=False)
         )

@@ -5,6 +5,8 @@ weight matrix. Orthogonalised updates move all directions equally. torch's own M
 2-D parameters and works in bfloat16, which most CPUs emulate slowly.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -16,6 +18,7 @@ _MOMENTUM = 0.9
 _MATRIX_RATE = 0.04
 _MATRIX_DECAY = 0.05
 _OTHER_RATE = 0.02
+_STEP_RATE = 0.01
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
@@ -28,12 +31,18 @@ class Optimizer:
         ]
         self._momenta = [torch.zeros_like(matrix) for matrix in self._matrices]
         others = [p for p in network.parameters() if all(p is not m for m in self._matrices)]
-        self._adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+        steps = [p for name, p in network.named_parameters() if ".log_" in name]
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in others if all(p is not step for step in steps)]},
+            {"params": steps, "weight_decay": 0},
+        ]
+        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
 
     @torch.no_grad()
     def step(self, share_of_rate: float) -> None:
         """Applies the gradients, and clears them."""
-        self._adam.param_groups[0]["lr"] = _OTHER_RATE * share_of_rate
+        for group, rate in zip(self._adam.param_groups, (_OTHER_RATE, _STEP_RATE), strict=True):
+            group["lr"] = rate * share_of_rate
         self._adam.step()
         self._adam.zero_grad()
         rate = _MATRIX_RATE * share_of_rate

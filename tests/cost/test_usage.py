@@ -16,7 +16,8 @@ from kwsnas.device.toolchain import Compiler
 from kwsnas.errors import JobError
 from kwsnas.graph.operators import Convolution
 from kwsnas.plan import Style, make_plan
-from kwsnas.space.candidate import Candidate, Sparsity
+from kwsnas.space.candidate import Candidate
+from kwsnas.space.compression import Sparsity
 from kwsnas.spec.cores import Core
 from kwsnas.spec.limits import SELF_TEST_FLASH_BYTES, SELF_TEST_SRAM_BYTES, resolve_limits
 from kwsnas.spec.profile import load_profile

@@ -13,6 +13,7 @@ BANDS = 13
 FRONT_END = FrontEnd(sample_rate_hz=8000, window_ms=16, hop_ms=16, bands=BANDS)
 ALONG_TIME = Graph(FRONT_END, Frame(1, BANDS, FEATURE_ZERO))
 IMAGE = Frame(BANDS, 1, FEATURE_ZERO)
+INT4, WIDE = {"weight_bits": 4}, {"output_bits": 16}
 
 GRAPHS = {
     "along time": ALONG_TIME.then("stem", Convolution(channels=7, time=Taps.causal(3, 2)))
@@ -33,6 +34,32 @@ GRAPHS = {
     .then("full", Convolution(channels=5, time=Taps.causal(2), frequency=Taps(2), kept_blocks=5))
     .then("mean", Mean(frequency=Taps(2)))
     .then("classifier", Convolution(channels=5, relu=False)),
+    "narrow": ALONG_TIME.then(
+        "stem", Convolution(channels=20, time=Taps.causal(5, 2), **INT4, granularity="group_32")
+    )
+    .then("nibbles", Depthwise(time=Taps.causal(5), relu=False, **INT4))
+    .then(
+        "blocks4", Convolution(channels=22, **INT4, pattern="output_blocks", kept_blocks=7), skip=1
+    )
+    .then("blocks", Convolution(channels=35, pattern="output_blocks", kept_blocks=10))
+    .then("groups", Convolution(channels=17, time=Taps.causal(3), granularity="group_32"))
+    .then("singles", Convolution(channels=19, pattern="singles", kept_blocks=5), skip=5)
+    .then("many_taps", Depthwise(time=Taps.causal(19), granularity="per_tensor", **INT4))
+    .then("classifier", Convolution(channels=5, relu=False, **INT4)),
+    "wide": Graph(FRONT_END, IMAGE)
+    .then("stem", Convolution(channels=9, time=Taps.causal(3, 2), frequency=Taps(4, 3), **WIDE))
+    .then("wide8", Depthwise(time=Taps.causal(3), frequency=Taps.same(3, 1, 4), relu=False, **WIDE))
+    .then("mix4", Convolution(channels=14, frequency=Taps.same(3, 1, 4), **INT4, **WIDE), skip=1)
+    .then("wide4", Depthwise(time=Taps.causal(4), relu=False, **INT4, **WIDE))
+    .then("wide16", Depthwise(time=Taps.causal(3), relu=False, weight_bits=16, **WIDE))
+    .then("mix16", Convolution(channels=11, weight_bits=16), skip=3)
+    .then("bytes16", Depthwise(time=Taps.causal(3), relu=False, weight_bits=16))
+    .then("dense16", Convolution(channels=12, weight_bits=16, granularity="per_tensor"))
+    .then("bytes8", Depthwise(time=Taps.causal(3), relu=False, **WIDE))
+    .then("mix8", Convolution(channels=10), skip=8)
+    .then("from_int4", Convolution(channels=10, **INT4, **WIDE), skip=10)
+    .then("mean", Mean(time=Taps.causal(2), frequency=Taps(4)))
+    .then("classifier", Convolution(channels=4, relu=False)),
     "window": Graph(FRONT_END, IMAGE, replay=Taps(11, stride=9))
     .then("stem", Convolution(channels=10, time=Taps.same(4, 2, 11), frequency=Taps(5, 2)))
     .then("padded", Depthwise(time=Taps.same(5, 2, 6), frequency=Taps.same(3, 1, 5)))

@@ -1,5 +1,6 @@
 """Holds the four faces of every operator together: torch, the reference, the C and the price."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 
@@ -14,16 +15,17 @@ from kwsnas.device.measure import first_wrong_layer, measure
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.model import Model
 from kwsnas.graph.operator import Taps
-from kwsnas.graph.operators import Convolution
-from kwsnas.graph.scaling import integer_parameters
+from kwsnas.graph.operators import Convolution, Depthwise
+from kwsnas.graph.scaling import integer_parameters, largest_weight_total
 from kwsnas.kernels.catalogue import KERNELS
 from kwsnas.kernels.prices import prices
 from kwsnas.plan import make_plan, routines
 from kwsnas.spec.cores import Core
+from kwsnas.train import pruning
 from kwsnas.train.faces import FACES, WeightedFace
 from kwsnas.train.network import Network
 from tests.cores import ONE_OF_EACH_KIND, require
-from tests.kernels.cases import BANDS, FRONT_END, GRAPHS, IMAGE, every_plan, model_of
+from tests.kernels.cases import ALONG_TIME, BANDS, FRONT_END, GRAPHS, IMAGE, every_plan, model_of
 
 LAYERS = [layer for graph in GRAPHS.values() for layer in graph.layers]
 AUDIO = known_audio(48 * FRONT_END.hop_samples)
@@ -43,7 +45,7 @@ def check_face(graph):
     for face in network.faces:
         if isinstance(face, WeightedFace):
             face.bias.data.normal_(std=0.3)
-            face.prune(1)
+    pruning.prune(network, graph.kept_blocks, 1)
     network(features)  # moves the statistics of the batch norms
     network.quantize(features)
     codes = [features.numpy().reshape(-1, graph.features.positions, graph.features.channels)]
@@ -55,11 +57,13 @@ def check_face(graph):
         if layer.skip is not None:
             stride = graph.stride_between(layer.skip, index)
             skip = codes[layer.skip][stride - 1 :: stride]
-        given = codes[index].astype(np.uint8)
+        given = codes[index].astype(layer.source.dtype)
         expected = layer.operator.reference(given, layer.source, parameters[index], skip)
         assert expected.shape == codes[index + 1].shape
         assert np.ptp(expected) > 2, layer.name
         errors = codes[index + 1] - expected
+        if layer.output.bits == 16:  # a multiplier has 15 bits at best
+            errors = np.trunc(errors / 16)
         assert np.abs(errors).max() <= 1, layer.name
         assert np.count_nonzero(errors) <= 0.2 * errors.size + 1, layer.name
     return parameters
@@ -92,15 +96,21 @@ def test_the_faces_agree(name, core, tool):
             assert priced[function] == pytest.approx(emulated, rel=0.1), function
 
 
-def extreme(layer):
-    """The largest weights, on codes that the layer before has driven to 255."""
-    shape = layer.operator.weight_shape(layer.source)
-    weights = np.full(shape, 127, np.int8)
-    weights[1::2] = -127
-    if layer.operator.kept_blocks:
-        weights[..., 4 * layer.operator.kept_blocks :] = 0
-    gains = np.full(shape[0], 0.9 / np.abs(weights[0].astype(int)).sum())
-    return integer_parameters(layer, {"weights": weights}, gains, np.arange(shape[0]) % 2 * 250.0)
+def extreme(layer, values):
+    """The largest weights, on codes that the layer before has driven to their highest."""
+    operator, given = layer.operator, {}
+    shape = operator.weight_shape(layer.source)
+    largest = min(operator.largest_weight, largest_weight_total(layer) // math.prod(shape[1:]))
+    weights = np.full(shape, largest, operator.weight_dtype)
+    weights[1::2] *= -1
+    if getattr(operator, "kept_blocks", None) and operator.pattern == "input_blocks":
+        weights[..., 4 * operator.kept_blocks :] = 0
+    if layer.group_size:
+        given["group_scales"] = np.full_like(values["group_scales"], 32)
+    spread = layer.output.highest / layer.source.highest
+    gains = np.full(shape[0], 0.9 * spread / weights[0].astype(int).sum())
+    offsets = np.arange(shape[0]) % 2 * layer.output.highest * 250 / 255
+    return integer_parameters(layer, given | {"weights": weights}, gains, offsets)
 
 
 @pytest.mark.parametrize("core", ONE_OF_EACH_KIND)
@@ -123,7 +133,7 @@ def test_ties_and_the_worst_weights_are_exact(core, width, tool):
         integer_parameters(
             saturated, {"weights": nothing}, np.full(width, 0.01), np.full(width, 300.0)
         ),
-        extreme(worst),
+        extreme(worst, {}),
         model.parameters[-1],
     )
     model = replace(model, parameters=parameters)
@@ -133,6 +143,61 @@ def test_ties_and_the_worst_weights_are_exact(core, width, tool):
     np.testing.assert_array_equal(trace.layers[0][:, 0], 128 + (centred + 1) // 2)
     np.testing.assert_allclose(trace.layers[2][0, 0, :2], [229.5, 20.5], atol=1.5)
     for plan in every_plan(graph, core):
+        check_layers(model, plan)
+
+
+WORST = [
+    (inputs, storage)
+    for inputs in (256, 1024)
+    for storage in (
+        {"weight_bits": 4},
+        {"weight_bits": 16},
+        {"weight_bits": 4, "granularity": "group_256"},
+        {"granularity": "group_128"},
+        {"pattern": "output_blocks", "kept_blocks": inputs},
+        {"pattern": "output_blocks", "kept_blocks": inputs, "weight_bits": 4},
+        {"pattern": "singles", "kept_blocks": inputs},
+    )
+]
+
+
+@pytest.mark.parametrize("core", ONE_OF_EACH_KIND)
+@pytest.mark.parametrize("bits", [8, 16])
+def test_every_format_is_exact_at_the_largest_sums_that_the_proof_allows(core, bits, tool):
+    require(tool, core)
+    graph, random = ALONG_TIME, np.random.default_rng(0)
+    for number, (inputs, storage) in enumerate(WORST):
+        if bits == 16:
+            storage = {"weight_bits": storage.get("weight_bits", 8)}
+        full = Convolution(channels=256, output_bits=bits)
+        taps = Depthwise(
+            time=Taps.causal(18), weight_bits=storage.get("weight_bits", 8), output_bits=bits
+        )
+        worst = Convolution(channels=8, time=Taps.causal(inputs // 256), **storage)
+        graph = graph.then(f"full{number}", full).then(f"worst{number}", worst)
+        if number < 3:
+            graph = graph.then(f"filled{number}", replace(full, channels=20)).then(
+                f"taps{number}", taps
+            )
+    model = random_model(graph.then("classifier", Convolution(channels=3, relu=False)), random)
+
+    def chosen(layer, values):
+        if layer.name.startswith("f"):
+            nothing = {"weights": np.zeros_like(values["weights"])}
+            return integer_parameters(
+                layer,
+                nothing,
+                np.full(1, 1e-3).repeat(layer.output.channels),
+                np.full(layer.output.channels, 1.1 * layer.output.highest),
+            )
+        return extreme(layer, values) if layer.name != "classifier" else values
+
+    model = replace(model, parameters=tuple(map(chosen, model.graph.layers, model.parameters)))
+    for layer, codes in zip(model.graph.layers, model.reference(AUDIO).layers, strict=True):
+        if layer.name.startswith(("worst", "taps")):
+            shares = codes[-1, 0, :2] / layer.output.highest
+            np.testing.assert_allclose(shares, [0.9, 0.08], atol=0.1, err_msg=layer.name)
+    for plan in every_plan(model.graph, core):
         check_layers(model, plan)
 
 

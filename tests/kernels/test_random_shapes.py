@@ -12,13 +12,13 @@ from kwsnas.device.emulators import board_for
 from kwsnas.device.toolchain import Compiler
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Taps
-from kwsnas.graph.operators import Convolution, Depthwise, Mean
+from kwsnas.graph.operators import BLOCK_SHAPES, Convolution, Depthwise, Mean
 from kwsnas.spec.cores import Core
 from tests.cores import ONE_OF_EACH_KIND, require
 from tests.kernels.cases import ALONG_TIME, FRONT_END, IMAGE, every_plan
 
 AUDIO = known_audio(10 * FRONT_END.hop_samples)
-BLOCKS = 8
+BLOCKS = 16
 
 
 def odd_graph(random, along_time):
@@ -27,8 +27,26 @@ def odd_graph(random, along_time):
     def up_to(most):
         return int(random.integers(1, most + 1))
 
-    def granularity():
-        return str(random.choice(["per_tensor", "per_channel"]))
+    def pick(*options):
+        return options[random.integers(len(options))]
+
+    def storage():
+        return {
+            "granularity": pick("per_tensor", "per_channel"),
+            "weight_bits": pick(4, 4, 8, 8, 8, 16),
+            "output_bits": pick(8, 8, 8, 16),
+        }
+
+    def convolution(graph, **shape):
+        made = Convolution(
+            channels=1 + up_to(widest), pattern=pick(*BLOCK_SHAPES), **shape, **storage()
+        )
+        may_have_groups = (
+            graph.output.bits == 8 and made.weight_bits <= 8 and graph.output.channels > 3
+        )
+        if random.random() < 0.3 and may_have_groups:
+            return replace(made, granularity=pick("group_32", "group_32", "group_64"))
+        return replace(made, kept_blocks=pick(None, up_to(made.blocks(graph.output))))
 
     def taps(graph, most):
         positions = graph.output.positions
@@ -36,15 +54,14 @@ def odd_graph(random, along_time):
         return {"time": Taps.causal(up_to(most), 1, up_to(2)), "frequency": frequency}
 
     graph, widest = (ALONG_TIME, 100) if along_time else (Graph(FRONT_END, IMAGE), 40)
-    graph = graph.then("stem", Convolution(channels=1 + up_to(widest), **taps(graph, 7)))
+    graph = graph.then("stem", convolution(graph, **taps(graph, 7)))
     for block in range(BLOCKS):
         skip = len(graph.layers) if random.random() < 0.6 else None
-        depthwise = Depthwise(relu=False, granularity=granularity(), **taps(graph, 5))
-        graph = graph.then(f"depthwise{block}", depthwise)
+        graph = graph.then(
+            f"depthwise{block}", Depthwise(relu=False, **storage(), **taps(graph, 5))
+        )
         time = Taps.causal(up_to(4) if along_time else 1)
-        mix = Convolution(channels=1 + up_to(widest), time=time, granularity=granularity())
-        kept = up_to(mix.blocks(graph.output)) if block % 2 else None
-        graph = graph.then(f"mix{block}", replace(mix, kept_blocks=kept), skip)
+        graph = graph.then(f"mix{block}", convolution(graph, time=time), skip)
         if graph.output.positions > 2:
             graph = graph.then(f"narrow{block}", Depthwise(frequency=Taps(1 + up_to(2))))
     mean = Mean(time=Taps.causal(up_to(300)), frequency=Taps(graph.output.positions))

@@ -37,7 +37,7 @@ def test_a_finalist_gives_misses_for_each_of_a_dozen_speakers(tmp_path):
     target = Target(profile=profile, limits=resolve_limits(profile))
     folds = speaker_folds(dataset, "miss_rate")
     job = Job(0, Candidate.model_validate(DESIGN), target, 0, 60, math.inf, True, folds=folds)
-    record, _ = run_trial(job, dataset)
+    record, *_ = run_trial(job, dataset)
 
     spoken = Counter()
     for split in ("train", "validation"):

@@ -7,9 +7,11 @@ from kwsnas.data import scan
 from kwsnas.errors import InputError, JobError
 from kwsnas.evaluate.quality import Quality
 from kwsnas.search.finalists import next_finalist
+from kwsnas.search.head_start import with_parent
 from kwsnas.search.ledger import Ledger
 from kwsnas.search.request import Request
 from kwsnas.search.sampler import Sampler
+from kwsnas.search.trial import Job
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.limits import resolve_limits
 from kwsnas.spec.profile import load_profile
@@ -142,7 +144,7 @@ def test_an_empty_study_has_nothing_to_pick(tmp_path):
 def test_training_in_full_never_makes_a_candidate_worse(tmp_path):
     study = study_of(tmp_path, [record(0, 0.9), record(1, 0.9)])
     for trial, accuracy in enumerate((0.85, 0.95)):
-        Ledger(study).enter((record(trial, accuracy, is_finalist=True), MODEL.parameters), 2)
+        Ledger(study).enter((record(trial, accuracy, is_finalist=True), MODEL.parameters, {}), 2)
     kept = Study(tmp_path).records.values()
     assert [(each.quality.accuracy, each.is_finalist) for each in kept] == [
         (0.9, True),
@@ -153,7 +155,7 @@ def test_training_in_full_never_makes_a_candidate_worse(tmp_path):
 def test_a_cross_validated_training_that_breaks_a_limit_replaces_nothing(tmp_path):
     study = study_of(tmp_path, [record(0, 0.9)], settings(["misses"]))
     late = record(0, 1, delay_ms=900, by_speaker=[SpeakerMisses(speaker="a", misses=0, clips=9)])
-    Ledger(study).enter((late, MODEL.parameters), 2)
+    Ledger(study).enter((late, MODEL.parameters, {}), 2)
     assert front(Study(tmp_path)) == [record(0, 0.9)]
 
 
@@ -179,3 +181,30 @@ def test_objectives_start_with_one_quality():
     assert objectives.resolve(["SRAM", "misses"], "accuracy") == ("miss_rate", "sram_bytes")
     with pytest.raises(InputError, match="not both"):
         objectives.resolve(["accuracy", "misses"], "accuracy")
+
+
+def test_a_variant_starts_from_the_best_whole_network_that_was_trained_afresh(tmp_path):
+    def variant(**choices):
+        return Candidate.model_validate(CANDIDATE.model_dump() | choices)
+
+    with store.writing(tmp_path, settings()) as study:
+        for trial, accuracy, fields in [
+            (0, 0.90, {}),
+            (1, 0.92, {"candidate": variant(energy_gate=True)}),
+            (2, 0.99, {"candidate": variant(sparsity={"share": 0.5})}),
+            (3, 0.99, {"candidate": variant(sparsity={"channels": 0.5})}),
+            (4, 0.99, {"parent": 0}),
+            (5, 0.99, {"training_steps": 49}),
+            (6, 0.99, {"candidate": CANDIDATE.adapted(classes=7)}),
+        ]:
+            made = record(trial, accuracy, **{"training_steps": 100} | fields)
+            study.save(made, MODEL.parameters, {"stem.weight": np.full(2, trial, np.float32)})
+        study.save(record(7, 0.99, training_steps=100), MODEL.parameters)  # as in format 1
+
+    def parent(candidate, steps=100):
+        job = with_parent(Job(8, candidate, study.settings.target, 0, steps, 9, True), study)
+        return job.parent and (job.parent.trial, job.parent.floats["stem.weight"][0], job.own_steps)
+
+    assert parent(variant(quantization={"weights": "int4"})) == (1, 1, 50)
+    assert parent(variant(energy_gate=True)) == (0, 0, 50)  # never from an earlier run of itself
+    assert parent(variant(quantization={"weights": "int4"}), steps=201) is None

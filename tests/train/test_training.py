@@ -13,10 +13,11 @@ from kwsnas.features.extract import extract
 from kwsnas.features.pool import make_pool
 from kwsnas.graph.detector import LOGIT_STEP
 from kwsnas.graph.model import network_reference
+from kwsnas.graph.scaling import check_integers
 from kwsnas.space.candidate import Candidate
-from kwsnas.train import optimizer
-from kwsnas.train.lessons import Lessons
-from kwsnas.train.loop import train
+from kwsnas.train import optimizer, teacher
+from kwsnas.train.lessons import Lessons, Teaching
+from kwsnas.train.loop import Course, train
 
 BOARD_DBFS = -55
 CANDIDATE = Candidate(
@@ -26,7 +27,7 @@ CANDIDATE = Candidate(
         "stem": {"channels": 24},
         "blocks": [{"channels": 24, "stride": 2}] * 2,
     },
-    sparsity={"share": 0.5},
+    sparsity={"share": 0.5, "pattern": "input_blocks"},
     classes=6,
 )
 
@@ -41,8 +42,9 @@ def pool(dataset):
     return make_pool(dataset, CANDIDATE.front_end, BOARD_DBFS, 240, math.inf)
 
 
-def trained(pool, steps, seconds=math.inf, seed=0):
-    return train(CANDIDATE.graph, pool, steps, seconds, seed, lambda _: None)
+def trained(pool, steps, seconds=math.inf, seed=0, candidate=CANDIDATE, **aids):
+    course = Course(candidate.graph, candidate.plain.graph.widths, **aids)
+    return train(course, pool, steps, seconds, seed, lambda _: None)
 
 
 def test_streams_hold_every_label_from_a_boards_level_to_a_phones(dataset):
@@ -79,6 +81,70 @@ def test_training_learns_prunes_and_ends_in_integers_near_the_floats(pool):
     with torch.no_grad():
         floats = result.in_floats(torch.from_numpy(pool.features[:1]))[0].numpy()
     assert np.abs((codes - 128.0) * LOGIT_STEP - floats).mean() < 0.2
+
+
+@pytest.fixture(scope="module")
+def parent(pool):
+    return trained(pool, 200, candidate=CANDIDATE.plain)
+
+
+def integer_loss(candidate, result, pool):
+    """Of the integer reference, on a few batches."""
+
+    def logits(codes):
+        graph, features = candidate.graph, codes.numpy().round().astype(np.uint8)
+        made = [network_reference(graph, result.parameters, each)[-1][:, 0] for each in features]
+        return torch.from_numpy((np.stack(made) - 128.0) * LOGIT_STEP)
+
+    lessons = Lessons.of(candidate.graph, pool, np.random.default_rng(9))
+    return np.mean([judge(logits(codes)).item() for codes, judge in islice(lessons, 4)])
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"quantization": {"weights": "int4", "granularity": "group_32"}},
+        {"quantization": {"weights": "int4", "granularity": "per_tensor"}},
+        {"quantization": {"weights": "int16", "activations": "int16"}},
+        {"quantization": {"weights": "int4"}, "sparsity": {"share": 0.3, "channels": 0.2}},
+        {"sparsity": {"share": 0.5, "pattern": "singles"}},
+    ],
+    ids=str,
+)
+def test_a_variant_learns_sooner_from_float_weights_than_from_nothing(pool, parent, choices):
+    variant = Candidate.model_validate(CANDIDATE.plain.model_dump() | choices)
+    warm, cold = (
+        trained(pool, 40, candidate=variant, floats=floats)
+        for floats in (parent.in_floats.floats(), None)
+    )
+    for layer, parameters in zip(variant.graph.layers, warm.parameters, strict=True):
+        check_integers(layer, parameters)
+        if layer.weight_bits:
+            assert parameters["weights"].shape == layer.operator.weight_shape(layer.source)
+            assert np.abs(parameters["weights"]).max() > 2 ** (min(layer.weight_bits, 12) - 2)
+    loss = integer_loss(variant, warm, pool)
+    assert loss < 0.85 * integer_loss(variant, cold, pool)
+    assert loss < 1.5 * integer_loss(CANDIDATE.plain, parent, pool)
+
+
+def test_a_student_follows_its_teacher_even_into_error(pool, parent):
+    taught = teacher.answers(CANDIDATE.plain.graph, parent.in_floats.floats(), pool)
+    truth = pool.labels.clip(max=4)
+    assert np.mean(taught.argmax(axis=-1) == truth) > 0.6
+    swapped = taught[..., [1, 0, 2, 3, 4]]
+    student = trained(pool, 200, candidate=CANDIDATE.plain, teaching=Teaching(swapped, 1, 2))
+    given = teacher.answers(CANDIDATE.plain.graph, student.in_floats.floats(), pool).argmax(axis=-1)
+    assert np.sum(given[truth == 0] == 1) > 3 * np.sum(given[truth == 0] == 0)
+
+
+def test_a_teacher_at_a_higher_rate_hears_its_students_streams(dataset, pool):
+    own = make_pool(dataset, teacher.teacher_design(16000).front_end, BOARD_DBFS, 1, math.inf)
+    count = len(own.labels)
+    assert np.array_equal(own.labels, pool.labels[:count])
+    assert np.array_equal(own.word_ends, 2 * pool.word_ends[:count])
+    assert own.slot_samples == 2 * pool.slot_samples
+    theirs, ours = own.features[0, ::2, 5:25].mean(axis=1), pool.features[0].mean(axis=1)
+    assert np.corrcoef(theirs[: len(ours)], ours)[0, 1] > 0.9
 
 
 def test_the_seed_decides_the_weights(pool):

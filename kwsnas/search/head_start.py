@@ -1,0 +1,75 @@
+"""What a trial may learn from besides the data: an earlier trial's weights, and a teacher."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+from kwsnas import progress
+from kwsnas.data import Dataset
+from kwsnas.evaluate.conditions import board_level_dbfs
+from kwsnas.search.budget import Budget, training_steps
+from kwsnas.search.request import least_reach_ms
+from kwsnas.search.trial import Job, Parent
+from kwsnas.study.records import Record
+from kwsnas.study.store import Study
+from kwsnas.study.teacher import Schooling, Teacher, teacher_in
+
+_TEACHERS_SHARE_OF_TIME = 0.35
+_log = logging.getLogger(__name__)
+
+
+def with_parent(job: Job, study: Study) -> Job:
+    """The parent has the same network, whole, and was trained afresh for about as long."""
+    plain, quality = job.candidate.plain, study.settings.objectives[0]
+
+    def may_be_parent(record: Record) -> bool:
+        return (
+            record.candidate.plain == plain
+            and record.as_asked != job.candidate
+            and record.parent is None
+            and record.candidate.graph.widths == plain.graph.widths
+            and 2 * record.training_steps >= job.steps
+        )
+
+    def unsuitability(record: Record) -> tuple[bool, float]:
+        return bool(record.candidate.graph.kept_blocks), record.error(quality)
+
+    for record in sorted(filter(may_be_parent, study.records.values()), key=unsuitability):
+        if floats := study.floats(record):
+            return replace(job, parent=Parent(record.trial, floats))
+    return job
+
+
+def teacher_for(
+    study: Study, datasets: Mapping[int, Dataset], budget: Budget, seed: int
+) -> Teacher:
+    """The study's own, unless that never heard these sample rates, or can now do much better."""
+    seconds = _TEACHERS_SHARE_OF_TIME * budget.left
+    if teacher := teacher_in(study.folder):
+        hurried = teacher.schooling.hurried_seconds
+        if set(datasets) <= set(teacher.schooling.rates_hz) and not (
+            hurried and 2 * hurried < seconds
+        ):
+            return teacher
+    from kwsnas.train.teacher import teacher_design, train_teacher
+
+    dataset = datasets[max(datasets)]
+    design = teacher_design(dataset.rate_hz).adapted(len(dataset.labels), least_reach_ms(dataset))
+    steps = training_steps(len(dataset.clips("train")), in_full=True)
+    board_dbfs = board_level_dbfs(study.settings.target.profile)
+    with progress.task("Training the teacher", 1) as report:
+        trained = train_teacher(design, datasets.values(), board_dbfs, steps, seconds, seed, report)
+    is_hurried = 2 * trained.steps < steps
+    if is_hurried:
+        _log.warning(
+            "The teacher had time for %d of its %d steps, and may teach badly. A longer --time "
+            "trains it again.",
+            trained.steps,
+            steps,
+        )
+    schooling = Schooling(
+        design=design, rates_hz=tuple(datasets), hurried_seconds=seconds if is_hurried else None
+    )
+    teacher = Teacher(schooling, trained.in_floats.floats())
+    teacher.save(study.folder)
+    return teacher

@@ -1,0 +1,26 @@
+"""Brings what an earlier format stored up to the present one, as it is read."""
+
+import hashlib
+import json
+from typing import Any
+
+FORMAT = 2
+"""Of studies and exports, the integer arithmetic included."""
+
+_DEFAULT_SPACE_OF_FORMAT_1 = "5ff29f57def77101"
+
+
+def upgraded(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """`content` is a study's header, a trial's record or an export's manifest."""
+    if version < 2:
+        _from_format_1(content)
+    return content
+
+
+def _from_format_1(content: dict[str, Any]) -> None:
+    if candidate := content.get("record", content).get("candidate"):
+        candidate["sparsity"]["pattern"] = "input_blocks"  # then the only one
+    if settings := content.get("settings"):
+        space = json.dumps(settings["space"], sort_keys=True).encode()
+        if hashlib.sha256(space).hexdigest().startswith(_DEFAULT_SPACE_OF_FORMAT_1):
+            settings["shipped_space"] = "default"

@@ -1,0 +1,118 @@
+import random
+
+import pytest
+import yaml
+
+from kwsnas.errors import InputError
+from kwsnas.search.neighbours import changes
+from kwsnas.space.candidate import Candidate
+from kwsnas.space.search_space import SearchSpace
+
+BASE = Candidate.load("causal-48").model_dump(mode="json")
+
+
+def layers_of(**changed):
+    return {layer.name: layer for layer in Candidate.model_validate(BASE | changed).graph.layers}
+
+
+def test_a_name_beats_a_block_which_beats_a_kind_which_beats_the_whole():
+    layers = layers_of(
+        quantization={"weights": "int16"},
+        layers={
+            "block2_mix": {"weights": "int16"},
+            "block2": {"weights": "int8"},
+            "block3": {"weights": "int8"},
+            "mix": {"weights": "int4"},
+        },
+    )
+    bits = [
+        layers[f"block{n}_{kind}"].weight_bits for n in (1, 2, 3) for kind in ("depthwise", "mix")
+    ]
+    assert bits == [16, 4, 8, 16, 8, 8]
+
+
+def test_wide_codes_reach_the_layers_that_read_them_but_never_the_logits():
+    layers = layers_of(layers={"stem": {"activations": "int16"}})
+    assert [name for name, layer in layers.items() if layer.is_wide] == [
+        "stem",
+        "block1_depthwise",
+        "block1_mix",
+    ]
+    layers = layers_of(quantization={"activations": "int16"})
+    assert (layers["classifier"].source.bits, layers["classifier"].output.bits) == (16, 8)
+
+
+@pytest.mark.parametrize(
+    ("quantization", "grouped"),
+    [
+        ({"granularity": "group_32"}, 6),
+        ({"granularity": "group_64"}, 1),  # only the stem has more than 64 inputs
+        ({"granularity": "group_128"}, 0),
+        ({"granularity": "group_32", "weights": "int16"}, 0),
+        ({"granularity": "group_32", "activations": "int16"}, 1),  # the features are bytes
+    ],
+)
+def test_groups_are_made_only_where_a_layer_can_have_several(quantization, grouped):
+    assert sum(bool(x.group_size) for x in layers_of(quantization=quantization).values()) == grouped
+
+
+def test_pruned_channels_leave_the_graph_in_whole_fours():
+    layers = layers_of(sparsity={"channels": 0.3}, layers={"block4": {"channels": 0}})
+    assert [x.output.channels for x in layers.values()] == [32] * 8 + [48, 10]
+
+
+def test_the_classifier_is_pruned_only_by_name():
+    assert not layers_of(sparsity={"share": 0.5})["classifier"].operator.kept_blocks
+    assert layers_of(layers={"classifier": {"share": 0.5}})["classifier"].operator.kept_blocks == 24
+
+
+@pytest.mark.parametrize("kind", [Candidate, SearchSpace])
+@pytest.mark.parametrize(
+    ("layers", "message"),
+    [
+        ({"block5": {"weights": "int4"}}, "no layer with weights is called 'block5'"),
+        ({"depthwize": {"weights": "int4"}}, "Did you mean 'depthwise'"),
+        ({"time_mean": {"weights": "int4"}}, "no layer with weights"),
+        ({"depthwise": {"share": 0.5}}, "layers.depthwise: share does not apply"),
+        ({"classifier": {"activations": "int16"}}, "activations does not apply"),
+        (
+            {"stem": {"weigths": "int4"}},
+            "layers.stem: unknown key 'weigths'. Did you mean 'weights'",
+        ),
+        ({"stem": {"weights": 4}}, "layers.stem.weights: 4 is not one of 'int4'"),
+        ({"stem": "int4"}, "layers.stem: should be `key: value` lines"),
+    ],
+)
+def test_a_choice_that_would_do_nothing_is_refused(tmp_path, kind, layers, message):
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(BASE | {"layers": layers}))
+    with pytest.raises(InputError, match=message):
+        kind.load(str(tmp_path / "mine.yaml"))
+
+
+def test_in_a_space_each_named_layer_chooses_for_itself_at_any_depth():
+    network = BASE["network"] | {"blocks": {"depth": [1, 3], "channels": 16}}
+    layers = {
+        "mix": {"weights": ["int8", "int4"]},
+        "block3": {"share": [0.5, 0.7], "weights": "int16"},
+    }
+    space, chance = (
+        SearchSpace(BASE | {"network": network, "layers": layers}, "mine"),
+        random.Random(0),
+    )
+    seen = set()
+    for _ in range(60):
+        drawn = Candidate.model_validate(space.draw(lambda _, x: chance.randrange(len(x))))
+        seen.add(tuple(x.weight_bits for x in drawn.graph.layers if x.name.endswith("mix")))
+        assert Candidate.model_validate(yaml.safe_load(drawn.to_yaml())) == drawn
+        assert list(drawn.graph.kept_blocks) in ([], ["block3_mix"])
+    assert seen == {(4,), (8,), *((a, b, 16) for a in (4, 8) for b in (4, 8))}
+
+
+def test_a_neighbour_changes_the_design_or_its_compression_but_not_both():
+    by_layer = {f"layers.block{n}_mix[mix].weights": 2 for n in range(4)}
+    counts = {"front_end.bands": 5, "network.stem.channels": 3, "sparsity.share": 3, **by_layer}
+    chance = random.Random(0)
+    moves = [changes(counts, chance) for _ in range(100)]
+    assert dict.fromkeys(by_layer, 1) in moves
+    kinds = {frozenset(name.startswith(("layers", "sparsity")) for name in move) for move in moves}
+    assert kinds == {frozenset([True]), frozenset([False])}
