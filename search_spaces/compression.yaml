@@ -8,12 +8,15 @@ network:
   stem: {channels: 48}
   blocks: [{channels: 48}, {channels: 48, stride: 2}, {channels: 48}, {channels: 48, stride: 2}]
 
+sparsity:
+  share: [0, 0.55]
+
 layers:  # each layer that a key names chooses for itself
   stem: &convolution
     weights: [int8, int4, int16]
     activations: [int8, int16]
     granularity: [per_channel, per_tensor, group_32, group_64]
-    share: [0, 0.4, 0.55, 0.7]
+    share: [null, 0, 0.4, 0.55, 0.7]  # null takes a part of the share above
     pattern: [output_blocks, input_blocks, singles]
     channels: [0, 0.25, 0.5]
   mix: *convolution

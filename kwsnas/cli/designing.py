@@ -1,5 +1,6 @@
 """The commands that start from a space or a design: demo, search, estimate and train."""
 
+import logging
 import time
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +13,7 @@ from kwsnas.errors import JobError
 
 # --time counts from here, before the heavy imports.
 _STARTED = time.monotonic()
+_log = logging.getLogger(__name__)
 
 
 def demo(
@@ -67,8 +69,10 @@ def estimate(
     from kwsnas.cost import costs
     from kwsnas.space.candidate import Candidate
 
-    target = chip.resolved()
-    show_costs.estimate(costs.estimate(Candidate.load(candidate).graph, target), target, as_json)
+    target, design = chip.resolved(), Candidate.load(candidate)
+    for wish in design.unmet_wishes():
+        _log.warning("%s", wish)
+    show_costs.estimate(costs.estimate(design.graph, target), target, as_json)
 
 
 def train(candidate: options.CandidateFile, study: StudyOptions, chip: TargetOptions) -> None:

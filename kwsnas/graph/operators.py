@@ -20,6 +20,7 @@ BLOCK_SHAPES = {"input_blocks": (1, LANES), "output_blocks": (LANES, 1), "single
 """The outputs and inputs that are pruned together."""
 KEPT_IN_STEPS_OF = {"input_blocks": 1, "output_blocks": 2, "singles": 2}
 """A kernel reads this many blocks at once, and would pad any other count."""
+_MOST_INDICES = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +62,18 @@ class Convolution(Weighted):
     def blocks(self, source: Frame) -> int:
         _, inputs = BLOCK_SHAPES[self.pattern]
         return self.time.count * self.frequency.count * -(-source.channels // inputs)
+
+    def has_sparse_form(self, source: Frame) -> bool:
+        """Whether its kept blocks can be stored alone, each with an index of one byte."""
+        inputs = (
+            self.time.count * self.frequency.count * (source.channels + -source.channels % LANES)
+        )
+        return (
+            source.bits == 8
+            and self.weight_bits in ((4, 8) if self.pattern == "output_blocks" else (8,))
+            and not self.group_size
+            and inputs <= _MOST_INDICES * BLOCK_SHAPES[self.pattern][1]
+        )
 
     @property
     def group_size(self) -> int | None:

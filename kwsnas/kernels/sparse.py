@@ -15,8 +15,6 @@ from kwsnas.kernels.layout import WORD
 from kwsnas.kernels.matrix import Matrix
 from kwsnas.kernels.packing import NIBBLE_OFFSET, Weights, as_words, summed_pairs
 
-_MOST_INDICES = 256
-
 
 class _Kept:
     """The blocks of a matrix that are stored, `count` for each output."""
@@ -30,16 +28,13 @@ class _Kept:
     def of(layer: Layer, pattern: Pattern, weight_bits: int) -> _Kept | None:
         """None where the layer is not of this kind."""
         operator = layer.operator
-        if not isinstance(operator, Convolution) or not operator.kept_blocks or layer.group_size:
+        if not isinstance(operator, Convolution) or not operator.kept_blocks:
             return None
-        if operator.pattern != pattern or layer.bits != (8, weight_bits):
-            return None
-        matrix = Matrix(layer)
-        blocks = WORD * matrix.input_words // BLOCK_SHAPES[pattern][1]
-        if blocks > _MOST_INDICES:
+        is_of_this_kind = (operator.pattern, operator.weight_bits) == (pattern, weight_bits)
+        if not is_of_this_kind or not operator.has_sparse_form(layer.source):
             return None
         padding = -operator.kept_blocks % KEPT_IN_STEPS_OF[pattern]
-        return _Kept(matrix, pattern, operator.kept_blocks + padding)
+        return _Kept(Matrix(layer), pattern, operator.kept_blocks + padding)
 
     def indices(self, parameters: Parameters) -> NDArray[np.intp]:
         """[rows, count]"""

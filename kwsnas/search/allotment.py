@@ -8,8 +8,9 @@ import scipy
 
 from kwsnas.cost.costs import Estimate, Target, estimate
 from kwsnas.graph.graph import Graph, Layer
+from kwsnas.graph.operators import Convolution
 from kwsnas.space.candidate import Candidate
-from kwsnas.space.compression import pruned, sharing_layers
+from kwsnas.space.compression import kept_blocks
 
 _DEPARTURES = np.linspace(-0.3, 0.2, 11)
 _MOST_SHARE = 0.95
@@ -20,7 +21,12 @@ class Allotter:
 
     def __init__(self, candidate: Candidate, target: Target) -> None:
         self.candidate, self._target = candidate, target
-        self._layers = sharing_layers(candidate.graph.layers, candidate.layers)
+        self._layers = [
+            layer
+            for layer in candidate.graph.layers
+            if layer.name in candidate.graph.kept_blocks
+            and "share" not in candidate.layers.of(layer)
+        ]
         asked = candidate.sparsity.share
         shares = {round(float(np.clip(asked + each, 0, _MOST_SHARE)), 2) for each in _DEPARTURES}
         self._shares = [asked, *sorted(shares - {asked})]
@@ -69,8 +75,8 @@ class Allotter:
 
 
 def _kept(layer: Layer, share: float) -> int:
-    operator = pruned(layer, share)
-    return operator.kept_blocks or operator.blocks(layer.source)
+    assert isinstance(layer.operator, Convolution)
+    return kept_blocks(layer.operator, layer.source, share)
 
 
 def _costs(layer: Layer, share: float, estimated: Estimate) -> tuple[float, ...]:

@@ -29,6 +29,8 @@ def train_by_hand(request: Request, candidate: Candidate, budget: Budget) -> Stu
     if (reach_ms := least_reach_ms(dataset)) > candidate.network.reach_ms:
         _log.info("Its reach is raised to %.0f ms, to take in a whole keyword.", reach_ms)
     candidate = candidate.adapted(len(catalogue.labels), reach_ms)
+    for wish in candidate.unmet_wishes():
+        _log.warning("%s", wish)
     costs = estimate(candidate.graph, request.target, catalogue.labels).costs
     for breach in wording.breaches(costs, request.target.limits):
         _log.warning("Training it as a baseline only. It fails on %s.", breach)

@@ -10,6 +10,7 @@ from kwsnas.evaluate.conditions import board_level_dbfs
 from kwsnas.search.budget import Budget, training_steps
 from kwsnas.search.request import least_reach_ms
 from kwsnas.search.trial import Job, Parent
+from kwsnas.space.candidate import Candidate
 from kwsnas.study.records import Record
 from kwsnas.study.store import Study
 from kwsnas.study.teacher import Schooling, Teacher, teacher_in
@@ -19,25 +20,39 @@ _log = logging.getLogger(__name__)
 
 
 def with_parent(job: Job, study: Study) -> Job:
-    """The parent has the same network, whole, and was trained afresh for about as long."""
-    plain, quality = job.candidate.plain, study.settings.objectives[0]
+    """The parent has the same network, whole, and was trained afresh for about as long.
+
+    It has had no treatment that the job lacks, or a baseline would depend on what came before it.
+    """
+    candidate, plain = job.candidate, job.candidate.plain
 
     def may_be_parent(record: Record) -> bool:
         return (
-            record.candidate.plain == plain
-            and record.as_asked != job.candidate
-            and record.parent is None
+            record.parent is None
+            and job.steps / 2 <= record.training_steps <= 2 * job.steps
+            and record.candidate.plain == plain
             and record.candidate.graph.widths == plain.graph.widths
-            and 2 * record.training_steps >= job.steps
+            and record.as_asked.identity != candidate.identity
+            and _treatments(record.candidate) <= _treatments(candidate)
         )
 
     def unsuitability(record: Record) -> tuple[bool, float]:
-        return bool(record.candidate.graph.kept_blocks), record.error(quality)
+        return bool(record.candidate.graph.kept_blocks), record.error(study.settings.objectives[0])
 
     for record in sorted(filter(may_be_parent, study.records.values()), key=unsuitability):
         if floats := study.floats(record):
             return replace(job, parent=Parent(record.trial, floats))
     return job
+
+
+def _treatments(candidate: Candidate) -> set[str]:
+    """Those that leave their mark on the float weights."""
+    had = {
+        "pruning": candidate.graph.kept_blocks,
+        "int4": any(layer.weight_bits == 4 for layer in candidate.graph.layers),
+        "distillation": candidate.distillation.weight,
+    }
+    return {name for name, applies in had.items() if applies}
 
 
 def teacher_for(

@@ -57,14 +57,14 @@ class Sampler:
             seed=seed, multivariate=True, group=True, n_startup_trials=_FEWEST_FOR_TPE
         )
         self._chance = random.Random(seed)
-        self._tried = {record.as_asked for record in study.records.values()}
+        self._tried = {record.as_asked.identity for record in study.records.values()}
         self.settle()
 
     def ask(self, fitter: Fitter, known_fit: Draw) -> tuple[int, Candidate] | None:
         """None once no new candidate that fits can be found."""
 
         def badness(draw: Draw) -> float:
-            return fitter.excess(draw) + _ALREADY_TRIED * (draw.candidate in self._tried)
+            return fitter.excess(draw) + _ALREADY_TRIED * self._was_tried(draw)
 
         if (guess := self._guess(fitter)) and not badness(
             nearby := fitter.descend(guess, badness, self._chance)
@@ -75,7 +75,7 @@ class Sampler:
             draw = fitter.draw(lambda name, options: _suggest(trial, name, options))  # noqa: B023
             _constrain(trial, draw, fitter)
             if draw.candidate and not badness(draw):
-                self._tried.add(draw.candidate)
+                self._tried.add(draw.candidate.identity)
                 self._open[trial.number] = trial
                 return trial.number, draw.candidate
             # TPE learns from a pruned trial's constraints, and would ignore a failed one.
@@ -85,12 +85,15 @@ class Sampler:
                 self._optuna.enqueue_trial(nearby.indices)
         return None
 
+    def _was_tried(self, draw: Draw) -> bool:
+        return draw.candidate is not None and draw.candidate.identity in self._tried
+
     def _guess(self, fitter: Fitter) -> Draw | None:
         """First the known designs. Then TPE has every second turn, and the front's neighbours."""
         if self._starts is None:
             self._starts = starts(fitter)[len(self._tried) :]
         while self._starts:
-            if (start := self._starts.pop(0)).candidate not in self._tried:
+            if not self._was_tried(start := self._starts.pop(0)):
                 return start
         points = [record for record in front(self._study) if not record.given_by_hand]
         if len(self._tried) % 2 or not points:

@@ -20,8 +20,7 @@ def starts(fitter: Fitter) -> list[Draw]:
 
 
 def _spelled_out(design: Candidate) -> dict[str, Any]:
-    for_all = dict(design.quantization) | dict(design.sparsity)
-    layers = {layer.name: for_all | design.layers.of(layer) for layer in design.graph.layers}
+    layers = {layer.name: design.wishes(layer) for layer in design.graph.layers}
     return design.model_dump(mode="json") | {"layers": layers}
 
 

@@ -1,18 +1,20 @@
 """A Candidate is one whole design, as a plain frozen value."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import yaml
 from pydantic import Field, model_validator
+from pydantic_core import PydanticCustomError
 
 from kwsnas import folders
 from kwsnas.families import Network
 from kwsnas.graph.frontend import FrontEnd
-from kwsnas.graph.graph import Graph
-from kwsnas.space.compression import ByLayer, Quantization, Sparsity, check_keys, compressed
+from kwsnas.graph.graph import Graph, Layer
+from kwsnas.graph.operators import GROUP_SIZES
+from kwsnas.space.compression import ByLayer, Quantization, Sparsity, check_keys, compressed, wishes
 from kwsnas.spec import files
 from kwsnas.spec.model import Value
 
@@ -21,9 +23,15 @@ _LONGEST_STEP_MS = 1000
 
 
 class Distillation(Value):
-    weight: float = Field(0, ge=0, le=1)
+    weight: float = Field(0, ge=0, le=1, strict=True)
     """The teacher's share of the loss; 0 needs no teacher."""
     temperature: float = Field(2, ge=1, le=20)
+
+    @model_validator(mode="after")
+    def _has_a_weight(self) -> Self:
+        if self.model_fields_set == {"temperature"}:
+            raise PydanticCustomError("no_weight", "should also give a `weight`, such as 0.5")
+        return self
 
 
 class Candidate(Value):
@@ -46,8 +54,7 @@ class Candidate(Value):
                 f"the strides give scores only every {self.graph.step_ms:.0f} ms; "
                 f"at most {_LONGEST_STEP_MS} ms may pass"
             )
-        given = {key: choices.given() for key, choices in self.layers.root.items()}
-        check_keys(given, self.graph.layers)
+        check_keys(self.layers, self.graph.layers)
         return self
 
     @classmethod
@@ -63,6 +70,27 @@ class Candidate(Value):
     def plain(self) -> "Candidate":
         """Its network before any compression: what its variants have in common."""
         return Candidate(front_end=self.front_end, network=self.network, classes=self.classes)
+
+    @property
+    def identity(self) -> Hashable:
+        """The same for candidates that differ only in choices without effect."""
+        return self.graph, self.distillation.weight and self.distillation
+
+    def wishes(self, layer: Layer) -> dict[str, Any]:
+        return wishes(layer, self.quantization, self.sparsity, self.layers)
+
+    def unmet_wishes(self) -> Iterator[str]:
+        """In sentences."""
+        graph = self.graph
+        asked = {layer.name: self.wishes(layer) for layer in graph.layers if layer.weight_bits}
+        unpruned = [
+            n for n in graph.convolutions if asked[n]["share"] and n not in graph.kept_blocks
+        ]
+        if unpruned:
+            yield f"Not pruned, since no kernel could store the result: {', '.join(unpruned)}."
+        has_groups = any(layer.group_size for layer in graph.layers)
+        if not has_groups and any(each["granularity"] in GROUP_SIZES for each in asked.values()):
+            yield "No layer can have groups of that size, so the scales are per channel."
 
     def adapted(self, classes: int, least_reach_ms: float = 0) -> Self:
         """For a data set's labels, and the length of its keywords."""
@@ -86,10 +114,8 @@ class Candidate(Value):
             yield "/".join(f"int{each}" for each in bits)
         if any(layer.output.bits == 16 for layer in layers):
             yield "wide"
-        if self.sparsity.share:
-            yield f"{self.sparsity.share:.0%} sparse"
-        elif self.graph.kept_blocks:
-            yield "sparse"
+        if self.graph.kept_blocks:
+            yield f"{self.sparsity.share:.0%} sparse" if self.sparsity.share else "sparse"
         if self.graph.widths != self.plain.graph.widths:
             yield "narrowed"
         if self.distillation.weight:
@@ -100,7 +126,7 @@ class Candidate(Value):
 def _graph(candidate: Candidate) -> Graph:
     graph = candidate.network.graph(candidate.front_end, candidate.classes)
     return replace(
-        compressed(graph, candidate.quantization, candidate.sparsity, candidate.layers),
+        graph.with_operators(lambda layer: compressed(layer, candidate.wishes(layer))),
         smoothing_steps=candidate.smoothing_steps,
         energy_gate=candidate.energy_gate,
     )

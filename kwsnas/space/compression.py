@@ -1,13 +1,21 @@
 """The choices of bit widths, scales and pruning, and what they make of each layer."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, RootModel, model_serializer
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    RootModel,
+    model_serializer,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
 
-from kwsnas.graph.graph import Graph, Layer
-from kwsnas.graph.operator import Operator
+from kwsnas.graph.graph import Layer
+from kwsnas.graph.operator import Frame, Operator
 from kwsnas.graph.operators import (
     KEPT_IN_STEPS_OF,
     LANES,
@@ -22,6 +30,17 @@ from kwsnas.spec.model import Value
 WeightBits = Literal["int4", "int8", "int16"]
 ActivationBits = Literal["int8", "int16"]
 Share = Annotated[float, Field(ge=0, le=0.95)]
+
+
+def _not_a_count(value: object) -> object:
+    if type(value) is int and value > 1:
+        raise PydanticCustomError(
+            "share", "should be the share of channels to remove, such as 0.25"
+        )
+    return value
+
+
+ChannelShare = Annotated[Share, BeforeValidator(_not_a_count)]
 
 _CLASSIFIER = "classifier"
 
@@ -38,7 +57,7 @@ class Sparsity(Value):
     share: Share = 0
     """Of their weights. Training moves it between layers, at no higher cost."""
     pattern: Pattern = "output_blocks"
-    channels: Share = 0
+    channels: ChannelShare = 0
     """The share of their output channels that is removed."""
 
 
@@ -50,7 +69,7 @@ class LayerChoices(Value):
     granularity: Granularity | None = None
     share: Share | None = None
     pattern: Pattern | None = None
-    channels: Share | None = None
+    channels: ChannelShare | None = None
 
     @model_serializer
     def given(self) -> dict[str, Any]:
@@ -61,6 +80,15 @@ class ByLayer(RootModel[dict[str, LayerChoices]]):
     """A key is a layer's name, such as block2_mix, or either part of it."""
 
     model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_layers(cls, given: object) -> object:
+        if isinstance(given, dict) and given.keys() & LayerChoices.model_fields:
+            raise PydanticCustomError(
+                "layer_names", "should have layers as its keys, as in `stem: {weights: int4}`"
+            )
+        return given
 
     def __hash__(self) -> int:
         return hash(frozenset(self.root.items()))
@@ -93,71 +121,59 @@ def choices_of(layer: Layer) -> set[str]:
     return choices - {"channels"} if layer.name == _CLASSIFIER else choices | {"activations"}
 
 
-def check_keys(given: Mapping[str, Iterable[str]], layers: Collection[Layer]) -> None:
+def check_keys(by_layer: ByLayer, layers: Collection[Layer]) -> None:
     """That each key names a layer, and each of its choices applies to one that it names."""
     known = list(dict.fromkeys(key for layer in layers for key in keys_of(layer)))
-    for key, choices in given.items():
+    for key, choices in by_layer.root.items():
         if key not in known:
             advice = suggestion(key, known) or f" The names are: {', '.join(known)}."
             raise ValueError(f"layers: no layer with weights is called {key!r}.{advice}")
         usable = set().union(*(choices_of(layer) for layer in layers if key in keys_of(layer)))
-        if useless := sorted(set(choices) - usable):
+        if useless := sorted(choices.given().keys() - usable):
             raise ValueError(
                 f"layers.{key}: {useless[0]} does not apply here; it takes "
                 f"{', '.join(sorted(usable))}."
             )
 
 
-def compressed(
-    graph: Graph, quantization: Quantization, sparsity: Sparsity, by_layer: ByLayer
-) -> Graph:
-    for_all = dict(quantization) | dict(sparsity)
-
-    def changed(layer: Layer) -> Operator:
-        operator = layer.operator
-        if not isinstance(operator, Weighted):
-            return operator
-        choices = for_all | by_layer.of(layer)
-        if layer.name == _CLASSIFIER:
-            choices |= {"share": by_layer.of(layer).get("share", 0), "channels": 0}
-            choices["activations"] = "int8"
-        operator = replace(
-            operator,
-            weight_bits=int(choices["weights"].removeprefix("int")),
-            output_bits=int(choices["activations"].removeprefix("int")),
-            granularity=choices["granularity"],
-        )
-        if isinstance(operator, Convolution):
-            operator = replace(
-                operator,
-                channels=_kept_channels(operator.channels, choices["channels"]),
-                pattern=choices["pattern"],
-            )
-            operator = pruned(replace(layer, operator=operator), choices["share"])
-        return _with_usable_groups(operator, layer)
-
-    return graph.with_operators(changed)
+def wishes(
+    layer: Layer, quantization: Quantization, sparsity: Sparsity, by_layer: ByLayer
+) -> dict[str, Any]:
+    """Every choice, as it is asked of this layer."""
+    if layer.name == _CLASSIFIER:
+        sparsity = Sparsity(pattern=sparsity.pattern)
+        quantization = quantization.model_copy(update={"activations": "int8"})
+    return dict(quantization) | dict(sparsity) | by_layer.of(layer)
 
 
-def pruned(layer: Layer, share: float) -> Convolution:
-    operator = layer.operator
-    assert isinstance(operator, Convolution)
-    blocks = operator.blocks(layer.source)
-    step = KEPT_IN_STEPS_OF[operator.pattern]
-    kept = step * max(round(blocks * (1 - share) / step), 1)
-    is_pruned = share and kept < blocks and layer.source.channels >= LANES
-    return replace(operator, kept_blocks=kept if is_pruned else None)
+def compressed(layer: Layer, choices: Mapping[str, Any]) -> Operator:
+    """A choice that the layer cannot have leaves no trace, so equal networks have equal Graphs."""
+    if not isinstance(layer.operator, Weighted):
+        return layer.operator
+    operator = replace(
+        layer.operator,
+        weight_bits=int(choices["weights"].removeprefix("int")),
+        output_bits=int(choices["activations"].removeprefix("int")),
+        granularity=choices["granularity"],
+    )
+    operator = _with_usable_groups(operator, layer)
+    if not isinstance(operator, Convolution):
+        return operator
+    dense = replace(operator, channels=_kept_channels(operator.channels, choices["channels"]))
+    if not choices["share"] or layer.source.channels < LANES:
+        return dense
+    sparse = replace(dense, pattern=choices["pattern"])
+    if sparse.weight_bits == 8 and not sparse.has_sparse_form(layer.source):
+        sparse = replace(sparse, pattern="input_blocks")  # whose indices reach four times as far
+    kept = kept_blocks(sparse, layer.source, choices["share"])
+    if kept == sparse.blocks(layer.source) or not sparse.has_sparse_form(layer.source):
+        return dense
+    return replace(sparse, kept_blocks=kept)
 
 
-def sharing_layers(layers: Sequence[Layer], by_layer: ByLayer) -> list[Layer]:
-    """Those between which training divides `sparsity.share`."""
-    return [
-        layer
-        for layer in layers
-        if isinstance(layer.operator, Convolution)
-        and layer.operator.kept_blocks
-        and "share" not in by_layer.of(layer)
-    ]
+def kept_blocks(operator: Convolution, source: Frame, share: float) -> int:
+    blocks, step = operator.blocks(source), KEPT_IN_STEPS_OF[operator.pattern]
+    return min(step * max(round(blocks * (1 - share) / step), 1), blocks) if share else blocks
 
 
 def _kept_channels(channels: int, share: float) -> int:

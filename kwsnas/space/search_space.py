@@ -88,7 +88,7 @@ class SearchSpace:
         layers = [layer for design in designs for layer in _layers_of(design)]
         try:
             for design in designs:
-                check_keys(ByLayer.model_validate(design.get(_LAYERS, {})).model_dump(), layers)
+                check_keys(ByLayer.model_validate(design.get(_LAYERS, {})), layers)
         except ValueError as error:
             raise InputError(f"{self.source}: {error}") from None
 
@@ -174,7 +174,7 @@ def _hertz(rate: object) -> int:
 
 
 def _is_sequence(name: str) -> bool:
-    return name.endswith(f".{_SEQUENCE}")
+    return name.startswith("network") and name.endswith(f".{_SEQUENCE}")
 
 
 def _joined(name: str, key: object) -> str:

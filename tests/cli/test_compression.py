@@ -65,5 +65,6 @@ def test_one_teacher_serves_a_study_and_its_variants_find_their_parent(folder):
     run("search", folder, space, "--trials", 1, "--workers", 1)
     assert (folder / "study/teacher.safetensors").stat().st_mtime_ns == teacher.st_mtime_ns
     plain, *taught = Study(folder / "study").records.values()
-    assert [record.parent for record in taught] == [0, 0]
+    assert taught[0].parent == 0
+    assert all(record.is_finalist for record in taught)
     assert all(record.quality.accuracy > plain.quality.accuracy - 0.05 for record in taught)

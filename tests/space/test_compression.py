@@ -4,9 +4,12 @@ import pytest
 import yaml
 
 from kwsnas.errors import InputError
+from kwsnas.plan import make_plan
 from kwsnas.search.neighbours import changes
 from kwsnas.space.candidate import Candidate
+from kwsnas.space.compression import Sparsity
 from kwsnas.space.search_space import SearchSpace
+from kwsnas.spec.cores import Core
 
 BASE = Candidate.load("causal-48").model_dump(mode="json")
 
@@ -61,6 +64,54 @@ def test_pruned_channels_leave_the_graph_in_whole_fours():
     assert [x.output.channels for x in layers.values()] == [32] * 8 + [48, 10]
 
 
+@pytest.mark.parametrize(
+    "quantization",
+    [{"weights": "int16"}, {"weights": "int4"}, {"granularity": "group_32"}],
+    ids=str,
+)
+def test_nothing_is_pruned_that_no_kernel_could_store_and_the_user_is_told(quantization):
+    dense = Candidate.model_validate(BASE | {"quantization": quantization})
+    asked = dense.model_copy(update={"sparsity": Sparsity(share=0.8, pattern="singles")})
+    assert asked.identity == dense.identity
+    assert "sparse" not in asked.summary()
+    assert list(dense.unmet_wishes()) == []
+    [warning] = asked.unmet_wishes()
+    assert warning.endswith("stem, block1_mix, block2_mix, block3_mix, block4_mix.")
+
+
+def test_groups_that_no_layer_can_have_are_reported():
+    asked = Candidate.model_validate(BASE | {"layers": {"depthwise": {"granularity": "group_32"}}})
+    assert "per channel" in next(asked.unmet_wishes())
+
+
+def test_a_row_too_long_for_its_indices_is_pruned_in_blocks_of_inputs():
+    network = BASE["network"] | {"stem": {"channels": 48, "kernel": 9}}
+    graph = Candidate.model_validate(BASE | {"network": network, "sparsity": {"share": 0.7}}).graph
+    stem, _, mix, *_ = (
+        each.sums[-1].call.function for each in make_plan(graph, Core.M0_PLUS).layers
+    )
+    assert (stem, mix) == ("kws_sparse", "kws_blocks")
+
+
+@pytest.mark.parametrize("kind", [Candidate, SearchSpace])
+@pytest.mark.parametrize(
+    ("given", "message"), [({"temperature": 4}, "give a `weight`"), ({"weight": True}, "a number")]
+)
+def test_distillation_that_would_not_do_what_it_says_is_refused(tmp_path, kind, given, message):
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(BASE | {"distillation": given}))
+    with pytest.raises(InputError, match=message):
+        kind.load(str(tmp_path / "mine.yaml"))
+
+
+def test_the_compression_space_reaches_every_kernel_for_bytes_and_halfwords():
+    space, chance, used = SearchSpace.load("compression"), random.Random(0), set()
+    for _ in range(150):
+        graph = Candidate.model_validate(space.draw(lambda _, x: chance.randrange(len(x)))).graph
+        used |= {call.function for call in make_plan(graph, Core.M0_PLUS).calls}
+    assert used >= {"kws_blocks", "kws_blocks4", "kws_singles", "kws_sparse", "kws_fold"}
+    assert used >= {f"kws_dense{bits}{codes}" for bits in (4, "", 16) for codes in ("", "_wide")}
+
+
 def test_the_classifier_is_pruned_only_by_name():
     assert not layers_of(sparsity={"share": 0.5})["classifier"].operator.kept_blocks
     assert layers_of(layers={"classifier": {"share": 0.5}})["classifier"].operator.kept_blocks == 24
@@ -80,6 +131,9 @@ def test_the_classifier_is_pruned_only_by_name():
             "layers.stem: unknown key 'weigths'. Did you mean 'weights'",
         ),
         ({"stem": {"weights": 4}}, "layers.stem.weights: 4 is not one of 'int4'"),
+        ({"blocks": {"weights": "int4"}}, "no layer with weights is called 'blocks'"),
+        ({"weights": "int4"}, "layers: should have layers as its keys"),
+        ({"stem": {"channels": 32}}, "layers.stem.channels: should be the share of channels"),
         ({"stem": "int4"}, "layers.stem: should be `key: value` lines"),
     ],
 )
@@ -93,7 +147,7 @@ def test_in_a_space_each_named_layer_chooses_for_itself_at_any_depth():
     network = BASE["network"] | {"blocks": {"depth": [1, 3], "channels": 16}}
     layers = {
         "mix": {"weights": ["int8", "int4"]},
-        "block3": {"share": [0.5, 0.7], "weights": "int16"},
+        "block3": {"share": [0.5, 0.7], "weights": "int8"},
     }
     space, chance = (
         SearchSpace(BASE | {"network": network, "layers": layers}, "mine"),
@@ -105,7 +159,7 @@ def test_in_a_space_each_named_layer_chooses_for_itself_at_any_depth():
         seen.add(tuple(x.weight_bits for x in drawn.graph.layers if x.name.endswith("mix")))
         assert Candidate.model_validate(yaml.safe_load(drawn.to_yaml())) == drawn
         assert list(drawn.graph.kept_blocks) in ([], ["block3_mix"])
-    assert seen == {(4,), (8,), *((a, b, 16) for a in (4, 8) for b in (4, 8))}
+    assert seen == {(4,), (8,), *((a, b, 8) for a in (4, 8) for b in (4, 8))}
 
 
 def test_a_neighbour_changes_the_design_or_its_compression_but_not_both():

@@ -52,4 +52,5 @@ def test_its_search_continues_in_the_default_space_that_it_began_with(old):
     after = Study(old / "study")
     assert after.settings == before.settings
     assert len(after.records) == len(before.records) + 1
+    assert len({record.as_asked.identity for record in after.records.values()}) == 3
     assert after.records.items() >= before.records.items()

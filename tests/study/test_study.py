@@ -194,6 +194,8 @@ def test_a_variant_starts_from_the_best_whole_network_that_was_trained_afresh(tm
             (2, 0.99, {"candidate": variant(sparsity={"share": 0.5})}),
             (3, 0.99, {"candidate": variant(sparsity={"channels": 0.5})}),
             (4, 0.99, {"parent": 0}),
+            (9, 0.99, {"candidate": variant(quantization={"weights": "int4"}, energy_gate=True)}),
+            (10, 0.99, {"candidate": variant(distillation={"weight": 1})}),
             (5, 0.99, {"training_steps": 49}),
             (6, 0.99, {"candidate": CANDIDATE.adapted(classes=7)}),
         ]:
@@ -205,6 +207,9 @@ def test_a_variant_starts_from_the_best_whole_network_that_was_trained_afresh(tm
         job = with_parent(Job(8, candidate, study.settings.target, 0, steps, 9, True), study)
         return job.parent and (job.parent.trial, job.parent.floats["stem.weight"][0], job.own_steps)
 
-    assert parent(variant(quantization={"weights": "int4"})) == (1, 1, 50)
-    assert parent(variant(energy_gate=True)) == (0, 0, 50)  # never from an earlier run of itself
-    assert parent(variant(quantization={"weights": "int4"}), steps=201) is None
+    assert parent(variant(sparsity={"share": 0.7})) == (1, 1, 50)
+    assert parent(variant(quantization={"weights": "int4"})) == (9, 9, 50)
+    # Never from an earlier run of itself, however that was spelled.
+    assert parent(variant(energy_gate=True, sparsity={"pattern": "singles"})) == (0, 0, 50)
+    for steps in (24, 201):
+        assert parent(variant(sparsity={"share": 0.7}), steps) is None
