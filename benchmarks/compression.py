@@ -31,8 +31,9 @@ from kwsnas.evaluate.clips import answers, hear
 from kwsnas.plan import make_plan, routines
 from kwsnas.search.budget import Budget, training_steps
 from kwsnas.search.head_start import teacher_for
+from kwsnas.search.job import Job, Parent
 from kwsnas.search.request import Request
-from kwsnas.search.trial import Job, Parent, run_trial
+from kwsnas.search.trial import run_trial
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.cores import Core
 from kwsnas.spec.limits import resolve_limits

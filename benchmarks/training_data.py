@@ -20,7 +20,8 @@ from kwsnas.device.spotter import Spotter
 from kwsnas.evaluate.quality import Heard
 from kwsnas.graph.model import Model
 from kwsnas.plan import make_plan
-from kwsnas.search.trial import Job, run_trial
+from kwsnas.search.job import Job
+from kwsnas.search.trial import run_trial
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.limits import resolve_limits
 from kwsnas.spec.profile import load_profile

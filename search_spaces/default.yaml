@@ -1,4 +1,4 @@
-# The default space. Copy it to make your own: docs/spaces.md explains every key.
+# The default space. Copy it to make your own: docs/spaces.md and docs/compression.md explain every key.
 # A list is a choice; anything else is fixed.
 
 front_end:
@@ -43,11 +43,15 @@ quantization:
   granularity: [per_channel, per_tensor]
 
 sparsity:
-  share: [0, 0.5, 0.7]
+  share: [0, 0.55, 0.75]
+  pattern: [output_blocks, singles]
+  channels: [0, 0.25]
 
 layers:  # each layer that a key names chooses for itself
   stem: {weights: [int8, int4]}
+  depthwise: {weights: [int8, int4]}
   mix: {weights: [int8, int4]}
+  classifier: {weights: [int8, int4]}
 
 smoothing_steps: [1, 2]
 energy_gate: [false, true]

@@ -108,6 +108,20 @@ typedef struct {
 
 void kws_singles(const kws_singles_t *layer, const uint32_t *input, uint32_t *sums);
 
+/* Defines any of these from its file's one_position. */
+#define KWS_SPARSE_KERNEL(name, layer_t)                                   \
+    void name(const layer_t *layer, const uint32_t *input, uint32_t *sums) \
+    {                                                                      \
+        size_t positions = layer->positions;                               \
+                                                                           \
+        KWS_ROLLED                                                         \
+        do {                                                               \
+            one_position(layer, input, sums);                              \
+            input += layer->input_words;                                   \
+            sums += layer->outputs;                                        \
+        } while (--positions);                                             \
+    }
+
 /* Weights by group of four channels, then tap. `offsets` locates each tap, in words. */
 typedef struct {
     const void *weights;

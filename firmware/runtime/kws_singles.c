@@ -70,14 +70,4 @@ KWS_LOOP void one_position(const kws_singles_t *layer, const uint32_t *input, ui
 
 #endif
 
-void kws_singles(const kws_singles_t *layer, const uint32_t *input, uint32_t *sums)
-{
-    size_t positions = layer->positions;
-
-    KWS_ROLLED
-    do {
-        one_position(layer, input, sums);
-        input += layer->input_words;
-        sums += layer->outputs;
-    } while (--positions);
-}
+KWS_SPARSE_KERNEL(kws_singles, kws_singles_t)

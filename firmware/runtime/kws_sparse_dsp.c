@@ -53,14 +53,4 @@ KWS_LOOP void one_position(const kws_sparse_t *layer, const uint32_t *input, uin
 
 #endif
 
-void kws_sparse_dsp(const kws_sparse_t *layer, const uint32_t *input, uint32_t *sums)
-{
-    size_t positions = layer->positions;
-
-    KWS_ROLLED
-    do {
-        one_position(layer, input, sums);
-        input += layer->input_words;
-        sums += layer->outputs;
-    } while (--positions);
-}
+KWS_SPARSE_KERNEL(kws_sparse_dsp, kws_sparse_t)

@@ -8,10 +8,11 @@ from kwsnas.cost.costs import estimate
 from kwsnas.search.budget import Budget, training_steps
 from kwsnas.search.folds import speaker_folds
 from kwsnas.search.head_start import teacher_for, with_parent
+from kwsnas.search.job import Job
 from kwsnas.search.ledger import Ledger
 from kwsnas.search.request import Request, announce, least_reach_ms, loaded
 from kwsnas.search.sampler import Sampler
-from kwsnas.search.trial import Job, run_trial
+from kwsnas.search.trial import run_trial
 from kwsnas.space.candidate import Candidate
 from kwsnas.study import store
 from kwsnas.study.store import Study

@@ -14,10 +14,10 @@ from kwsnas.search.finalists import next_finalist
 from kwsnas.search.fitting import Draw, Fitter
 from kwsnas.search.folds import speaker_folds
 from kwsnas.search.head_start import teacher_for, with_parent
+from kwsnas.search.job import Job
 from kwsnas.search.ledger import Ledger
 from kwsnas.search.request import Request, announce, least_reach_ms, loaded
 from kwsnas.search.sampler import Sampler
-from kwsnas.search.trial import Job
 from kwsnas.search.workers import Finished, Workers, workers
 from kwsnas.space.candidate import Candidate
 from kwsnas.space.search_space import SearchSpace

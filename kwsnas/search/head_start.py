@@ -8,8 +8,8 @@ from kwsnas import progress
 from kwsnas.data import Dataset
 from kwsnas.evaluate.conditions import board_level_dbfs
 from kwsnas.search.budget import Budget, training_steps
+from kwsnas.search.job import Job, Parent
 from kwsnas.search.request import least_reach_ms
-from kwsnas.search.trial import Job, Parent
 from kwsnas.space.candidate import Candidate
 from kwsnas.study.records import Record
 from kwsnas.study.store import Study

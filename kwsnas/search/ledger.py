@@ -3,7 +3,7 @@
 import logging
 
 from kwsnas.errors import JobError
-from kwsnas.search.trial import Outcome
+from kwsnas.search.job import Outcome
 from kwsnas.spec.units import format_bytes, format_power
 from kwsnas.study.records import Record
 from kwsnas.study.store import Study

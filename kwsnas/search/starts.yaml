@@ -23,12 +23,14 @@
       - {channels: 64}
       - {channels: 64}
       - {channels: 64}
+  quantization: {weights: int4}
 
 - front_end: {sample_rate_hz: 8000, window_ms: 32, hop_ms: 20, bands: 24, high_pass: true}
   network:
     family: temporal
     stem: {channels: 48}
     blocks: [{channels: 48}, {channels: 48, stride: 2}, {channels: 64}, {channels: 64}]
+  quantization: {weights: int4}
   energy_gate: true
 
 - front_end:
@@ -45,5 +47,5 @@
     family: temporal
     stem: {channels: 24}
     blocks: [{channels: 24, stride: 2}, {channels: 24}, {channels: 24}]
-  sparsity: {share: 0.5}
+  sparsity: {share: 0.55}
   energy_gate: true

@@ -2,13 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from kwsnas.codegen.board import image_files
 from kwsnas.codegen.library import Library
-from kwsnas.cost.costs import Basis, Target, estimate
+from kwsnas.cost.costs import Basis, estimate
 from kwsnas.cost.usage import Bill, Usage
 from kwsnas.data import Dataset
 from kwsnas.device.emulators import board_for, missing_emulator
@@ -17,60 +16,20 @@ from kwsnas.device.measure import measure
 from kwsnas.device.spotter import Spotter
 from kwsnas.errors import JobError
 from kwsnas.evaluate import listening, robustness, tuning
-from kwsnas.evaluate.conditions import board_level_dbfs
 from kwsnas.evaluate.quality import Heard
-from kwsnas.features.pool import Pool, make_pool
-from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.model import Model
-from kwsnas.graph.operator import Parameters
 from kwsnas.plan import routines
-from kwsnas.search.allotment import Allotter
+from kwsnas.search.job import Job, Outcome, Report
+from kwsnas.search.training import train_candidate
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.profile import HardwareProfile
 from kwsnas.study.records import Record, SpeakerMisses
-from kwsnas.study.teacher import Teacher
 
 if TYPE_CHECKING:
     from kwsnas.train.loop import Trained
 
 _FOLD_EFFORT = 1 / 3
-_VARIANT_EFFORT = 1 / 2
-
-Report = Callable[[float], None]
-
-
-class Outcome(NamedTuple):
-    record: Record
-    parameters: tuple[Parameters, ...]
-    floats: Parameters
-
-
-class Parent(NamedTuple):
-    trial: int
-    floats: Parameters
-
-
-@dataclass(frozen=True)
-class Job:
-    trial: int
-    candidate: Candidate
-    target: Target
-    seed: int
-    steps: int
-    seconds: float
-    """For the whole trial. Training is squeezed into what the rest leaves."""
-    in_full: bool
-    by_hand: bool = False
-    folds: tuple[tuple[str, ...], ...] = ()
-    """The speakers that cross-validation leaves out in turn."""
-    parent: Parent | None = None
-    teacher: Teacher | None = None
-
-    @property
-    def own_steps(self) -> int:
-        """A variant needs fewer."""
-        return int(_VARIANT_EFFORT * self.steps) if self.parent else self.steps
 
 
 def run_trial(job: Job, dataset: Dataset, report: Report = lambda _: None) -> Outcome:
@@ -111,11 +70,11 @@ def run_trial(job: Job, dataset: Dataset, report: Report = lambda _: None) -> Ou
 def _learn(
     job: Job, dataset: Dataset, seconds: float, report: Report
 ) -> tuple[Candidate, "Trained", Library]:
-    """Trains the network and tunes its detector. The candidate names where its sparsity went."""
+    """Trains the network and tunes its detector."""
     learning = seconds - _seconds_to_score(job.candidate.graph, dataset)
     # A look may overrun, since the search goes on after it.
     deadline = time.monotonic() + (learning if job.in_full else max(learning, seconds / 2))
-    candidate, trained = _train(job, dataset, deadline, report)
+    candidate, trained = train_candidate(job, dataset, deadline, report)
 
     graph, target = candidate.graph, job.target
     estimated = estimate(graph, target, dataset.labels)
@@ -125,37 +84,6 @@ def _learn(
     real_speech = bool(dataset.speech("validation"))
     detector = tuning.tuned(heard, target.limits.false_accepts_per_hour, real_speech)
     return candidate, trained, replace(library, model=replace(model, detector=detector))
-
-
-def _train(
-    job: Job, dataset: Dataset, deadline: float, report: Report
-) -> tuple[Candidate, "Trained"]:
-    from kwsnas.train import lessons, loop, teacher
-
-    candidate, board_dbfs = job.candidate, board_level_dbfs(job.target.profile)
-
-    def pool_for(front_end: FrontEnd, count: int) -> Pool:
-        seconds = loop.SHARE_FOR_FEATURES * (deadline - time.monotonic())
-        return make_pool(dataset, front_end, board_dbfs, count, seconds)
-
-    pool, teaching = pool_for(candidate.front_end, loop.STREAMS_A_STEP * job.steps), None
-    if job.teacher and candidate.distillation.weight:
-        graph = job.teacher.schooling.design.graph
-        answers = teacher.answers(
-            graph, job.teacher.floats, pool_for(graph.front_end, len(pool.features))
-        )
-        teaching = lessons.Teaching(answers, **dict(candidate.distillation))
-    allotter = Allotter(candidate, job.target)
-    course = loop.Course(
-        candidate.graph,
-        first_widths=candidate.plain.graph.widths,
-        floats=job.parent.floats if job.parent else None,
-        teaching=teaching,
-        allotment=loop.Allotment(allotter.options, allotter.choose) if allotter.options else None,
-    )
-    seconds = max(deadline - time.monotonic(), loop.LEAST_SECONDS)
-    trained = loop.train(course, pool, job.own_steps, seconds, job.seed, report)
-    return allotter.candidate, trained
 
 
 def _usage(library: Library, profile: HardwareProfile) -> tuple[Usage, Basis]:

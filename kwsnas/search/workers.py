@@ -8,7 +8,8 @@ from typing import Any
 
 from kwsnas.data import Dataset
 from kwsnas.search.cluster import cluster
-from kwsnas.search.trial import Job, Outcome, run_trial
+from kwsnas.search.job import Job, Outcome
+from kwsnas.search.trial import run_trial
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, Self
 
 import yaml
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from kwsnas import folders
@@ -23,9 +23,16 @@ _LONGEST_STEP_MS = 1000
 
 
 class Distillation(Value):
-    weight: float = Field(0, ge=0, le=1, strict=True)
+    weight: float = Field(0, ge=0, le=1)
     """The teacher's share of the loss; 0 needs no teacher."""
     temperature: float = Field(2, ge=1, le=20)
+
+    @field_validator("weight", mode="before")
+    @classmethod
+    def _is_no_switch(cls, given: object) -> object:
+        if given is True:
+            raise PydanticCustomError("no_switch", "should be a number, such as 0.5")
+        return given
 
     @model_validator(mode="after")
     def _has_a_weight(self) -> Self:

@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -15,6 +14,7 @@ from kwsnas.data.streams import SLOTS
 from kwsnas.features.pool import Pool
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Codes
+from kwsnas.train.teaching import Teaching
 
 _STREAMS_A_BATCH = 12
 _MINED_A_BATCH = 1
@@ -33,22 +33,6 @@ _NEVER = -30.0
 
 Loss = Callable[[Tensor], Tensor]
 Rows = NDArray[np.int64]
-
-
-@dataclass(frozen=True)
-class Teaching:
-    answers: NDArray[np.float32]
-    """A teacher's, as `StreamLessons.answers` gives them, for the first streams of the pool."""
-    weight: float
-    temperature: float
-
-    def blended(self, losses: Tensor, answers: Tensor, rows: Rows, usable: Tensor) -> Tensor:
-        """Mixes into each slot's loss how far its answers are from the teacher's."""
-        known = usable & torch.from_numpy(rows < len(self.answers))[:, None]
-        taught = torch.from_numpy(self.answers[rows.clip(max=len(self.answers) - 1)])
-        theirs, ours = ((each / self.temperature).log_softmax(dim=-1) for each in (taught, answers))
-        distance = self.temperature**2 * (theirs.exp() * (theirs - ours)).sum(dim=-1)
-        return losses.lerp(distance, self.weight * known.float())
 
 
 class Lessons(ABC):

@@ -15,10 +15,11 @@ from kwsnas.features.pool import Pool
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Parameters
 from kwsnas.train import pruning
-from kwsnas.train.lessons import Lessons, Teaching
+from kwsnas.train.lessons import Lessons
 from kwsnas.train.narrowing import narrowed
 from kwsnas.train.network import Network
 from kwsnas.train.optimizer import Optimizer
+from kwsnas.train.teaching import Teaching
 
 STREAMS_A_STEP = 2
 """The size of pool that a run wants."""

@@ -5,7 +5,8 @@ from benchmarks.tasks import linked
 from kwsnas.cost.costs import Target
 from kwsnas.data import DEMO_FOLDER, load, scan
 from kwsnas.search.folds import speaker_folds
-from kwsnas.search.trial import Job, run_trial
+from kwsnas.search.job import Job
+from kwsnas.search.trial import run_trial
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.limits import resolve_limits
 from kwsnas.spec.profile import load_profile

@@ -49,6 +49,7 @@ def test_the_default_space_covers_all_five_axes():
     assert {d["front_end"]["sample_rate_hz"] for d in designs} == {8000, 16000}
     assert {d["quantization"]["granularity"] for d in designs} == {"per_tensor", "per_channel"}
     assert {bool(d["sparsity"]["share"]) for d in designs} == {False, True}
+    assert {d["layers"]["block2_mix"]["weights"] for d in designs} == {"int4", "int8"}
 
 
 def test_one_name_always_has_the_same_options():

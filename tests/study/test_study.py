@@ -8,10 +8,10 @@ from kwsnas.errors import InputError, JobError
 from kwsnas.evaluate.quality import Quality
 from kwsnas.search.finalists import next_finalist
 from kwsnas.search.head_start import with_parent
+from kwsnas.search.job import Job
 from kwsnas.search.ledger import Ledger
 from kwsnas.search.request import Request
 from kwsnas.search.sampler import Sampler
-from kwsnas.search.trial import Job
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.limits import resolve_limits
 from kwsnas.spec.profile import load_profile

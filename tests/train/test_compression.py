@@ -12,10 +12,10 @@ from kwsnas.graph.operators import BLOCK_SHAPES, Convolution
 from kwsnas.graph.scaling import check_integers, integer_parameters
 from kwsnas.space.candidate import Candidate
 from kwsnas.train import pruning
-from kwsnas.train.lessons import Teaching
 from kwsnas.train.narrowing import narrowed
 from kwsnas.train.network import Network
 from kwsnas.train.rounding import WeightRounding
+from kwsnas.train.teaching import Teaching
 
 FRONT_END = {"sample_rate_hz": 8000, "window_ms": 32, "hop_ms": 20, "bands": 16}
 CODES = torch.randint(64, 192, (4, 64, 16), generator=torch.Generator().manual_seed(0))

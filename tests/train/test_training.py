@@ -16,8 +16,9 @@ from kwsnas.graph.model import network_reference
 from kwsnas.graph.scaling import check_integers
 from kwsnas.space.candidate import Candidate
 from kwsnas.train import optimizer, teacher
-from kwsnas.train.lessons import Lessons, Teaching
+from kwsnas.train.lessons import Lessons
 from kwsnas.train.loop import Course, train
+from kwsnas.train.teaching import Teaching
 
 BOARD_DBFS = -55
 CANDIDATE = Candidate(
