@@ -7,7 +7,7 @@ Needs QEMU, and each core's gcc, whose stack frames go into KWS_STACK_BYTES.
 
 import argparse
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from unittest import mock
@@ -21,12 +21,14 @@ from kwsnas.device.firmware import link
 from kwsnas.device.image import Image
 from kwsnas.device.measure import measure
 from kwsnas.device.toolchain import Compiler
+from kwsnas.graph.model import Model
 from kwsnas.kernels.catalogue import KERNELS
 from kwsnas.kernels.prices import PRICE_LIST, Price, prices_file
-from kwsnas.plan import routines
+from kwsnas.plan import Plan, routines
 from kwsnas.spec.cores import Core
 
-DESIGNS = 200
+DESIGNS, DESIGNS_LOOKED_AT = 200, 1500
+FEWEST_SIGHTINGS = 8
 # Generated code is compiled anew for each design, and a rare one spills more than any seen here.
 GENERATED = ("kws_network_reset", "kws_network_step", "kws_network_advance")
 SPILL_BYTES = 8
@@ -51,16 +53,28 @@ class Unpriced(dict[str, Price]):
         )
 
 
-def observe(core: Core) -> dict[str, Observed]:
-    observed: dict[str, Observed] = defaultdict(Observed)
+def plans_to_fit(core: Core) -> Iterator[tuple[Model, Plan]]:
+    """Random designs; and then more, but only those with a count that has been rare so far."""
     random, shuffling = np.random.default_rng(0), np.random.default_rng(0)
-    for _ in range(DESIGNS):
+    seen: Counter[tuple[str, str]] = Counter()
+    for number in range(DESIGNS_LOOKED_AT):
         model = random_model(random_candidate(random).graph, random)
         # Not the quickest kernels, or the others would be seen too rarely.
         kernels = [KERNELS[core][index] for index in shuffling.permutation(len(KERNELS[core]))]
         if shuffling.random() < 0.7:
             kernels.sort(key=is_sparse, reverse=True)
         plan = plan_preferring(kernels, model.graph, core)
+        counts = {
+            (call.function, name) for call in plan.calls for name, n in call.work.items() if n
+        }
+        if number < DESIGNS or any(seen[each] < FEWEST_SIGHTINGS for each in counts):
+            seen.update(counts)
+            yield model, plan
+
+
+def observe(core: Core) -> dict[str, Observed]:
+    observed: dict[str, Observed] = defaultdict(Observed)
+    for model, plan in plans_to_fit(core):
         files = files_of(model, plan)
         board = board_for(files, core, model.graph)
         measured = measure(board, model, seconds=0.5)

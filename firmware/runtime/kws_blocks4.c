@@ -48,8 +48,10 @@ KWS_LOOP void one_position(const kws_sparse_t *layer, const uint32_t *input, uin
     const uint32_t *const last = sums + layer->outputs;
     size_t block, output;
 
+    KWS_ROLLED
     for (; sums != last; sums += 4) {
         sums[0] = sums[1] = sums[2] = sums[3] = 0;
+        KWS_ROLLED
         for (block = 0; block != layer->kept; block += 2, index += 2, ++weights) {
             const uint32_t first = codes[index[0]], second = codes[index[1]];
 

@@ -49,9 +49,11 @@ KWS_LOOP void one_position(const kws_dense_t *layer, const uint32_t *input, uint
     const uint32_t *const end = sums + 4 * layer->groups;
     size_t pair;
 
+    KWS_ROLLED
     for (; sums != end; sums += 4) {
         uint32_t first = start, whole = WHOLE_STARTS * start, third = start, high = start;
 
+        KWS_ROLLED
         for (pair = 0; pair != 2u * layer->input_words; ++pair, ++weights) {
             const uint32_t word = input[pair / 2], bytes = kws_odd_weights(*weights);
             const uint32_t codes = pair % 2 ? kws_odd_codes(word) : kws_even_codes(word);

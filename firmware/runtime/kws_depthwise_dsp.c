@@ -45,9 +45,11 @@ KWS_LOOP void one_position(const kws_depthwise_t *layer, const uint32_t *corner,
     const uint32_t *weights = (const uint32_t *)layer->weights;
     size_t group, tap;
 
+    KWS_ROLLED
     for (group = 0; group != layer->groups; ++group, sums += 4) {
         uint32_t sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;
 
+        KWS_ROLLED
         for (tap = 0; tap != layer->taps; ++tap) {
             const uint32_t codes = corner[group + layer->offsets[tap]], word = *weights++;
 

@@ -69,6 +69,14 @@ UNSEEN = {
             "blocks": [{"channels": 6}] * 16,
         }
     ),
+    "long rows of int4": by_hand(
+        {
+            "family": "temporal",
+            "stem": {"channels": 140, "kernel": 9},
+            "blocks": [{"channels": 96}],
+        },
+        quantization={"weights": "int4"},
+    ),
     "smallest": by_hand(
         {"family": "temporal", "stem": {"channels": 2}, "blocks": [{"channels": 2, "kernel": 1}]},
         front_end=FRONT_END.model_copy(update={"mfcc": 1}),
