@@ -29,9 +29,9 @@ from kwsnas.spec.cores import Core
 
 DESIGNS, DESIGNS_LOOKED_AT = 200, 1500
 FEWEST_SIGHTINGS = 8
-# Generated code is compiled anew for each design, and a rare one spills more than any seen here.
+# Generated code is compiled anew for each design, and a rare one spills more than is usual.
 GENERATED = ("kws_network_reset", "kws_network_step", "kws_network_advance")
-SPILL_BYTES = 8
+SPILL_BYTES, USUAL_SHARE = 8, 0.95
 Observation = tuple[Mapping[str, float], float]
 
 
@@ -109,10 +109,11 @@ def fit(observations: list[Observation]) -> dict[str, float]:
 
 def price_of(function: str, seen: Observed) -> Price:
     spare = SPILL_BYTES if function in GENERATED else 0
+    usual = int(np.quantile(seen.frames, USUAL_SHARE, method="higher"))
     return Price(
         cycles=fit(seen.cycles),
         code_bytes=fit(seen.code_bytes),
-        frame_bytes=max(seen.frames) + spare,
+        frame_bytes=max(usual + spare, *seen.frames),
         roomy_frame_bytes=max(seen.frames + seen.frames_by_gcc) + spare,
     )
 

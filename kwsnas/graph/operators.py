@@ -70,6 +70,7 @@ class Convolution(Weighted):
         )
         return (
             source.bits == 8
+            and source.channels >= LANES
             and self.weight_bits in ((4, 8) if self.pattern == "output_blocks" else (8,))
             and not self.group_size
             and inputs <= _MOST_INDICES * BLOCK_SHAPES[self.pattern][1]

@@ -160,7 +160,7 @@ def compressed(layer: Layer, choices: Mapping[str, Any]) -> Operator:
     if not isinstance(operator, Convolution):
         return operator
     dense = replace(operator, channels=_kept_channels(operator.channels, choices["channels"]))
-    if not choices["share"] or layer.source.channels < LANES:
+    if not choices["share"]:
         return dense
     sparse = replace(dense, pattern=choices["pattern"])
     if sparse.weight_bits == 8 and not sparse.has_sparse_form(layer.source):

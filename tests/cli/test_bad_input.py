@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from kwsnas.data import DEMO_FOLDER
+from kwsnas.study.migration import FORMAT
 from tests.commands import contents, kwsnas
 
 
@@ -93,5 +94,5 @@ def test_commands_name_what_is_missing_or_damaged(study, export, tmp_path):
     (export / "selftest.elf").write_text("no image")
     assert "damaged" in kwsnas("verify", export, status=2).stderr
     header = study / "study.json"
-    header.write_text(header.read_text().replace('"format": 1', '"format": 99'))
+    header.write_text(header.read_text().replace(f'"format": {FORMAT}', '"format": 99'))
     assert "format 99" in kwsnas("front", study, status=2).stderr

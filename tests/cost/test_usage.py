@@ -17,7 +17,6 @@ from kwsnas.errors import JobError
 from kwsnas.graph.operators import Convolution
 from kwsnas.plan import Style, make_plan
 from kwsnas.space.candidate import Candidate
-from kwsnas.space.compression import Sparsity
 from kwsnas.spec.cores import Core
 from kwsnas.spec.limits import SELF_TEST_FLASH_BYTES, SELF_TEST_SRAM_BYTES, resolve_limits
 from kwsnas.spec.profile import load_profile
@@ -109,7 +108,8 @@ def test_every_function_and_count_has_a_price(core):
 def test_sparsity_is_credited_with_what_the_binary_saves(core):
     dense = by_hand({"family": "temporal", "stem": {"channels": 64}, "blocks": [{"channels": 64}]})
     slight, heavy = (
-        dense.model_copy(update={"sparsity": Sparsity(share=share)}) for share in (0.1, 0.8)
+        dense.model_copy(update={"layers": dense.layers.with_shares({"mix": share})})
+        for share in (0.1, 0.8)
     )
     before, after = (compared(each.graph, core) for each in (dense, heavy))
     assert Bill(make_plan(slight.graph, core)).usage(1) == Bill(make_plan(dense.graph, core)).usage(

@@ -47,9 +47,9 @@ GRAPHS = {
     .then("many_taps", Depthwise(time=Taps.causal(19), granularity="per_tensor", **INT4))
     .then("classifier", Convolution(channels=5, relu=False, **INT4)),
     "wide": Graph(FRONT_END, IMAGE)
-    .then("stem", Convolution(channels=9, time=Taps.causal(3, 2), frequency=Taps(4, 3), **WIDE))
+    .then("stem", Convolution(channels=7, time=Taps.causal(3, 2), frequency=Taps(4, 3), **WIDE))
     .then("wide8", Depthwise(time=Taps.causal(3), frequency=Taps.same(3, 1, 4), relu=False, **WIDE))
-    .then("mix4", Convolution(channels=14, frequency=Taps.same(3, 1, 4), **INT4, **WIDE), skip=1)
+    .then("mix4", Convolution(channels=14, time=Taps.causal(3), **INT4, **WIDE), skip=1)
     .then("wide4", Depthwise(time=Taps.causal(4), relu=False, **INT4, **WIDE))
     .then("wide16", Depthwise(time=Taps.causal(3), relu=False, weight_bits=16, **WIDE))
     .then("mix16", Convolution(channels=11, weight_bits=16), skip=3)
