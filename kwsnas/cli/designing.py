@@ -37,7 +37,8 @@ def search(
         int | None, typer.Option(min=1, metavar="N", help="Trained candidates in the study.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Trials at once. Default: one a core.")
+        int | None,
+        typer.Option(min=0, metavar="N", help="Trials at once; 0 for no Ray. Default: one a core."),
     ] = None,
     address: Annotated[
         str | None, typer.Option(metavar="RAY", help="HOST:PORT of a Ray cluster to join.")

@@ -18,7 +18,7 @@ from kwsnas.search.job import Job
 from kwsnas.search.ledger import Ledger
 from kwsnas.search.request import Request, announce, least_reach_ms, loaded
 from kwsnas.search.sampler import Sampler
-from kwsnas.search.workers import Finished, Workers, workers
+from kwsnas.search.workers import Failure, Finished, Workers, workers
 from kwsnas.space.candidate import Candidate
 from kwsnas.space.search_space import SearchSpace
 from kwsnas.study import store
@@ -50,21 +50,20 @@ def search(
     fitter = Fitter(space.within(rates), request.target, catalogue.labels)
     known_fit = fitter.any_fit(random.Random(request.seed))
 
-    datasets = loaded(catalogue, rates, budget.left)
-    dataset = datasets[rates[-1]]
-    fitter = replace(fitter, least_reach_ms=least_reach_ms(dataset))
-    known_fit = fitter.at(known_fit.indices)
-    if fitter.excess(known_fit):
-        known_fit = fitter.any_fit(random.Random(request.seed))
-    budget.check_time_for_a_trial()
-    with (
-        workers(datasets, address, worker_count) as pool,
-        store.writing(request.out, settings) as study,
-    ):
-        teacher = teacher_for(study, datasets, budget, request.seed) if space.distils else None
-        driver = _Driver(study, pool, fitter, known_fit, budget, request.seed, dataset, teacher)
-        with progress.task("Searching", 1) as report:
-            driver.run(report)
+    with workers(address, worker_count) as pool:
+        datasets = loaded(catalogue, rates, budget.left)
+        dataset = datasets[rates[-1]]
+        fitter = replace(fitter, least_reach_ms=least_reach_ms(dataset))
+        known_fit = fitter.at(known_fit.indices)
+        if fitter.excess(known_fit):
+            known_fit = fitter.any_fit(random.Random(request.seed))
+        budget.check_time_for_a_trial()
+        pool.provide(datasets)
+        with store.writing(request.out, settings) as study:
+            teacher = teacher_for(study, datasets, budget, request.seed) if space.distils else None
+            driver = _Driver(study, pool, fitter, known_fit, budget, request.seed, dataset, teacher)
+            with progress.task("Searching", 1) as report:
+                driver.run(report)
     if not study.records:
         raise JobError("The time ran out before any candidate was trained. Give a longer --time.")
     return study
@@ -164,12 +163,14 @@ class _Driver:
 
     def _book(self, finished: Finished) -> None:
         job, result = finished.job, finished.result
-        if isinstance(result, str):
-            _log.warning("Trial %d (%s) failed: %s", job.trial, job.candidate.summary(), result)
+        if isinstance(result, Failure):
+            _log.warning(
+                "Trial %d (%s) failed: %s", job.trial, job.candidate.summary(), result.reason
+            )
             self._failures_in_a_row += 1
             if self._failures_in_a_row == _MOST_FAILURES_IN_A_ROW:
                 raise JobError(
-                    f"{_MOST_FAILURES_IN_A_ROW} trials in a row failed. The last: {result}"
+                    f"{_MOST_FAILURES_IN_A_ROW} trials in a row failed. The last: {result.reason}"
                 )
         else:
             self._failures_in_a_row = 0
