@@ -22,7 +22,27 @@ function value(point, metric) {
 function figures(point) {
   return study.metrics
     .filter((metric) => metric.key in point.figures)
-    .map((metric) => [metric.label, ...point.figures[metric.key].slice(1)]);
+    .flatMap((metric) => [
+      [metric.label, ...point.figures[metric.key].slice(1)],
+      ...(metric.key in point.intervals ? [["95% interval", "", point.intervals[metric.key][2]]] : []),
+    ]);
+}
+
+// The two ends, in the units of the axis. Without an interval, both are the value.
+function ends(point, metric) {
+  const interval = point.intervals[metric.key]?.slice(0, 2);
+  return interval?.map((end) => end * metric.scale) ?? [value(point, metric), value(point, metric)];
+}
+
+function errorBars(points, metric) {
+  return {
+    visible: points.some((point) => metric.key in point.intervals),
+    array: points.map((point) => ends(point, metric)[1] - value(point, metric)),
+    arrayminus: points.map((point) => value(point, metric) - ends(point, metric)[0]),
+    color: COLOURS.step,
+    thickness: 1,
+    width: 3,
+  };
 }
 
 function hoverText(point) {
@@ -78,6 +98,8 @@ function traces() {
       marker: { size: 9, symbol: "x", color: COLOURS.limit },
     }),
     trace("Front", front, {
+      error_x: errorBars(front, selected("x")),
+      error_y: errorBars(front, selected("y")),
       marker: {
         size: 12,
         line: { width: 1, color: "#fff" },
@@ -110,7 +132,8 @@ function limitLine(axis, across) {
 // The values and the limit that an axis has to hold.
 function extent(metric) {
   const limit = metric.limit === null ? null : metric.limit * metric.scale;
-  const values = [limit, ...study.points.map((point) => value(point, metric))].filter((v) => v !== null);
+  const shown = study.points.flatMap((point) => (point.onFront ? ends(point, metric) : [value(point, metric)]));
+  const values = [limit, ...shown].filter((v) => v !== null);
   return [Math.min(...values), Math.max(...values)];
 }
 

@@ -26,6 +26,7 @@ for _command in (
     designing.search,
     studies.front,
     studies.ui,
+    studies.sync,
     studies.export,
     exports.verify,
     exports.evaluate,

@@ -7,16 +7,20 @@ from kwsnas.cli import output, show_costs
 from kwsnas.cost import wording as cost_wording
 from kwsnas.cost.costs import Basis, Costs
 from kwsnas.device.emulators import missing_emulator
-from kwsnas.study import wording
+from kwsnas.study import intervals, wording
 from kwsnas.study.front import front as front_of
 from kwsnas.study.records import Record
 from kwsnas.study.store import Study
+from kwsnas.tracking.metrics import UNCERTAIN
+
+_LIKE_THE_BEST = "~"
 
 
 def front(study: Study, as_json: bool = False) -> None:
     records, settings = front_of(study), study.settings
     if as_json:
-        output.as_json([_entry(study, record) for record in records], settings.data.warning)
+        entries = [_entry(study, record, records[0]) for record in records]
+        output.as_json(entries, settings.data.warning)
         return
     chip = settings.target.profile.name
     print(f"Front: {len(records)} of {len(study.records)} trained candidates, on {chip}.")
@@ -24,6 +28,9 @@ def front(study: Study, as_json: bool = False) -> None:
         _table(study, records)
         bases = _bases({record.usage_basis for record in records})
         print(f"Quality is of the integer C, on validation audio. {bases}")
+        if any(_is_like_the_best(study, record, records[0]) for record in records[1:]):
+            quality = settings.objectives[0].replace("_", " ")
+            print(f"{_LIKE_THE_BEST} Its {quality} cannot be told from the best's, at 95%.")
         output.lines([settings.target.profile.core.timing_caveat])
         if records[0].by_speaker:
             print(
@@ -65,13 +72,20 @@ def _bases(of_usage: set[Basis]) -> str:
 
 
 def _table(study: Study, records: list[Record]) -> None:
-    qualities = dict.fromkeys([study.settings.objectives[0], "accuracy", "miss_rate"])
-    titles = [name.replace("_", " ") for name in qualities]
+    objective, other = dict.fromkeys([study.settings.objectives[0], "accuracy", "miss_rate"])
+    titles = [objective.replace("_", " "), "95% interval", other.replace("_", " ")]
     titles += [title for title, _ in cost_wording.FIGURES.values()]
+
+    def mark(record: Record) -> str:
+        alike = record is not records[0] and _is_like_the_best(study, record, records[0])
+        return _LIKE_THE_BEST if alike else ""
+
     rows = (
         [
             str(record.trial),
-            *(f"{study.metrics(record)[name]:.1%}" for name in qualities),
+            f"{mark(record)}{study.metrics(record)[objective]:.1%}",
+            "{:.1%} to {:.1%}".format(*intervals.interval(record, objective)),
+            f"{study.metrics(record)[other]:.1%}",
             *show_costs.spelled(study.costs(record)).values(),
             record.candidate.summary(),
         ]
@@ -80,13 +94,24 @@ def _table(study: Study, records: list[Record]) -> None:
     output.table(["trial", *titles, "design"], rows, text_column=-1)
 
 
-def _entry(study: Study, record: Record) -> dict[str, object]:
-    metrics, costs = study.metrics(record), study.costs(record)
+def _is_like_the_best(study: Study, record: Record, best: Record) -> bool:
+    return not intervals.can_tell_apart(record, best, study.settings.objectives[0])
+
+
+def _entry(study: Study, record: Record, best: Record) -> dict[str, object]:
+    metrics, costs = dict(study.metrics(record)), study.costs(record)
     if "miss_rate" not in study.settings.objectives:
         del metrics["miss_rate"]
     return {
         "trial": record.trial,
         **metrics,
+        **{
+            end: value
+            for name, ends in UNCERTAIN.items()
+            if name in metrics
+            for end, value in zip(ends, intervals.interval(record, name), strict=True)
+        },
+        "indistinguishable_from_best": _is_like_the_best(study, record, best),
         "battery_life_hours": costs.operating_point.battery_life_hours,
         "basis": costs.basis(),
         "synthetic": study.settings.data.synthetic,

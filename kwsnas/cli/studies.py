@@ -1,4 +1,4 @@
-"""The commands that read a study: front, ui and export."""
+"""The commands that read a study: front, ui, sync and export."""
 
 from pathlib import Path
 from typing import Annotated
@@ -24,8 +24,18 @@ def ui(
 ) -> None:
     """Browse a study in the MLflow UI, on this machine only."""
     from kwsnas.tracking import serve
+    from kwsnas.tracking.catching_up import prepare_for_browsing
 
+    prepare_for_browsing(study)
     serve(study, port, lambda address: print(f"{address}\nCtrl-C stops it.", flush=True))
+
+
+def sync(study: options.StudyFolder) -> None:
+    """Bring a study's MLflow runs up to date, and send them to MLFLOW_TRACKING_URI."""
+    from kwsnas.tracking.catching_up import catch_up
+
+    for destination in catch_up(study):
+        print(f"Up to date: {destination}")
 
 
 def export(

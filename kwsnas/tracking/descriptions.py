@@ -14,19 +14,21 @@ _MOST_CHARACTERS = 7800
 _FRONT_FILTER = quote(f"tags.{FRONT_TAG} = 'true'")
 
 
-def describe_search(view: StudyView, run_id: str, trial_run_ids: Mapping[int, str]) -> str:
+def describe_search(
+    view: StudyView, run_id: str, trial_run_ids: Mapping[int, str], experiment: str = EXPERIMENT
+) -> str:
     head = [
         *_warning(view.warning),
         f"**{_escape(', '.join(view.keywords))}** on **{_escape(view.target)}**: "
         f"{wording.progress(view)}. "
-        f"[Plot of the front]({run_address(run_id)}/artifacts/{REPORT}) · "
-        f"[Runs on the front](#/experiments/{EXPERIMENT}/runs?searchFilter={_FRONT_FILTER})",
+        f"[Plot of the front]({run_address(run_id, experiment)}/artifacts/{REPORT}) · "
+        f"[Runs on the front](#/experiments/{experiment}/runs?searchFilter={_FRONT_FILTER})",
         f"Objectives: {_escape(wording.objectives(view))}. "
         f"Limits: {_escape(wording.limits(view))}.",
     ]
     notes = ["Notes:", "\n".join(f"- {_escape(note)}" for note in view.notes)] if view.notes else []
     room = _MOST_CHARACTERS - sum(map(len, head + notes))
-    return "\n\n".join([*head, *_front_list(view, trial_run_ids, room), *notes])
+    return "\n\n".join([*head, *_front_list(view, trial_run_ids, experiment, room), *notes])
 
 
 def describe_point(point: Point, warning: str | None) -> str:
@@ -38,7 +40,9 @@ def _warning(warning: str | None) -> list[str]:
     return [f"### ⚠ {_escape(warning)}"] if warning else []
 
 
-def _front_list(view: StudyView, run_ids: Mapping[int, str], room: int) -> list[str]:
+def _front_list(
+    view: StudyView, run_ids: Mapping[int, str], experiment: str, room: int
+) -> list[str]:
     """As much of the front as fits in `room` characters. MLflow draws tables badly."""
     points = front(view)
     if not points:
@@ -50,7 +54,8 @@ def _front_list(view: StudyView, run_ids: Mapping[int, str], room: int) -> list[
     text = f"The front, best first. {_escape(' · '.join(columns))}:\n"
     for count, point in enumerate(points):
         figures = " · ".join(display(m).text(point.metrics[m]) for m in view.objectives)
-        line = f"\n- {figures}: [{_escape(point.name)}]({run_address(run_ids[point.trial])})"
+        address = run_address(run_ids[point.trial], experiment)
+        line = f"\n- {figures}: [{_escape(point.name)}]({address})"
         if len(text) + len(line) > room:
             return [text, f"The plot has {len(points) - count} more."]
         text += line

@@ -52,6 +52,14 @@ _DIAGNOSTICS = {
     "clock_hz",
     "training_steps",
 }
+# These are shares of a count of clips. Each comes with the ends of its 95% interval.
+UNCERTAIN = {name: (f"{name}_low", f"{name}_high") for name in ("accuracy", "miss_rate")}
+BOUNDS = {end for ends in UNCERTAIN.values() for end in ends}
+
+
+def interval(point: Point, metric: str) -> tuple[float, ...]:
+    """Its low and high end, or nothing."""
+    return tuple(point.metrics[end] for end in UNCERTAIN.get(metric, ()) if end in point.metrics)
 
 
 def display(metric: str) -> Display:
@@ -63,6 +71,10 @@ def all_metrics(view: StudyView) -> list[str]:
     present = {metric for point in view.points for metric in point.metrics}
     known = [metric for metric in _DISPLAYS if metric in present]
     return list(dict.fromkeys([*view.objectives, *known, *sorted(present)]))
+
+
+def plotted_metrics(view: StudyView) -> list[str]:
+    return [metric for metric in all_metrics(view) if metric not in BOUNDS]
 
 
 def main_metrics(view: StudyView) -> list[str]:

@@ -1,21 +1,81 @@
 """Turns a study into the plain values that tracking shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
+from kwsnas.cost.costs import Costs
 from kwsnas.cost.wording import battery_lines
 from kwsnas.study.front import front
-from kwsnas.study.records import Record
+from kwsnas.study.intervals import interval
+from kwsnas.study.records import Record, Settings
 from kwsnas.study.store import Study
 from kwsnas.study.wording import caveats, quality_lines
 from kwsnas.tracking.det import det_picture
+from kwsnas.tracking.metrics import UNCERTAIN
 from kwsnas.tracking.view import Point, StudyView
 
 _ON_VALIDATION = "validation clips, integer C"
 
 
+@dataclass(frozen=True)
+class _Trial:
+    record: Record
+    costs: Costs
+    metrics: Mapping[str, float]
+    breaches: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The study at one moment. Any thread may read it."""
+
+    trials: tuple[_Trial, ...]
+    on_front: frozenset[int]
+    running: bool
+
+
+class Viewer:
+    """Works out only what has changed. One thread may take snapshots while another views them."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._settings, self._empty_view = study, study.settings, _empty_view(study)
+        self._trials: dict[int, _Trial] = {}
+        self._points: dict[int, tuple[_Trial, Point]] = {}
+
+    def snapshot(self, running: bool) -> Snapshot:
+        """For the thread that changes the study."""
+        on_front = frozenset(record.trial for record in front(self._study))
+        return Snapshot(tuple(map(self._trial, self._study.records.values())), on_front, running)
+
+    def view(self, snapshot: Snapshot) -> StudyView:
+        """A point that has not changed is the same object as in the last view."""
+        points = (self._point(t, t.record.trial in snapshot.on_front) for t in snapshot.trials)
+        return replace(self._empty_view, points=tuple(points), running=snapshot.running)
+
+    def _trial(self, record: Record) -> _Trial:
+        study, known = self._study, self._trials.get(record.trial)
+        if known is None or known.record is not record:
+            metrics, breaches = dict(study.metrics(record)), tuple(study.breaches(record))
+            known = _Trial(record, study.costs(record), metrics, breaches)
+            self._trials[record.trial] = known
+        return known
+
+    def _point(self, trial: _Trial, on_front: bool) -> Point:
+        known = self._points.get(trial.record.trial)
+        point = known[1] if known and known[0] is trial else _new_point(trial, self._settings)
+        if point.on_front != on_front:
+            point = replace(point, on_front=on_front)
+        self._points[point.trial] = (trial, point)
+        return point
+
+
 def view_of(study: Study, running: bool) -> StudyView:
+    viewer = Viewer(study)
+    return viewer.view(viewer.snapshot(running))
+
+
+def _empty_view(study: Study) -> StudyView:
     settings, target = study.settings, study.settings.target
-    on_front = {record.trial for record in front(study)}
     limits = target.limits.model_dump(
         exclude_none=True, exclude={"time_share", "false_accepts_per_hour"}
     )
@@ -32,14 +92,14 @@ def view_of(study: Study, running: bool) -> StudyView:
             "core": target.profile.core.value,
             "data": ", ".join(source.name for source in settings.data.sources),
         },
-        points=tuple(_point(study, r, r.trial in on_front) for r in study.records.values()),
-        running=running,
+        points=(),
+        running=False,
     )
 
 
-def _point(study: Study, record: Record, on_front: bool) -> Point:
-    costs, quality, settings = study.costs(record), record.quality, study.settings
-    metrics = study.metrics(record)
+def _new_point(trial: _Trial, settings: Settings) -> Point:
+    record, costs, quality = trial.record, trial.costs, trial.record.quality
+    metrics = dict(trial.metrics)
     basis = costs.basis() | {"accuracy": _ON_VALIDATION, "miss_rate": _ON_VALIDATION}
     talk = "validation speech" if settings.data.has_speech else "made babble"
     if record.by_speaker:
@@ -61,6 +121,8 @@ def _point(study: Study, record: Record, on_front: bool) -> Point:
     for name, (value, obtained) in further.items():
         if value is not None:
             metrics[name], basis[name] = value, obtained
+    for name, ends in UNCERTAIN.items():
+        metrics.update(zip(ends, interval(record, name), strict=True))
     summary = [settings.data.warning, *quality_lines(record, settings.target, settings.data)]
     summary += battery_lines(costs)
     return Point(
@@ -69,8 +131,8 @@ def _point(study: Study, record: Record, on_front: bool) -> Point:
         parameters=dict(_flattened(record.candidate.model_dump(mode="json"), "")),
         metrics=metrics,
         basis=basis,
-        on_front=on_front,
-        broken_limits=tuple(study.breaches(record)),
+        on_front=False,
+        broken_limits=trial.breaches,
         candidate_yaml=record.candidate.to_yaml(),
         losses=record.losses,
         artifacts={

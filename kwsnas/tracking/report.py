@@ -3,13 +3,31 @@
 import functools
 import math
 from dataclasses import asdict
+from pathlib import Path
 
 import jinja2
 
 from kwsnas.folders import shipped
+from kwsnas.storage import write_whole
 from kwsnas.tracking import wording
-from kwsnas.tracking.metrics import all_metrics, bases, display, front, main_metrics
+from kwsnas.tracking.layout import REPORT, TABLE
+from kwsnas.tracking.metrics import (
+    BOUNDS,
+    UNCERTAIN,
+    bases,
+    display,
+    front,
+    interval,
+    main_metrics,
+    plotted_metrics,
+)
+from kwsnas.tracking.table import render_table
 from kwsnas.tracking.view import Point, StudyView
+
+
+def write_report(study_folder: Path, view: StudyView) -> None:
+    write_whole(study_folder / TABLE, render_table(view))
+    write_whole(study_folder / REPORT, render_report(view))
 
 
 def render_report(view: StudyView) -> bytes:
@@ -21,7 +39,7 @@ def render_report(view: StudyView) -> bytes:
         columns=columns,
         bases=bases(points, columns),
         data={
-            "metrics": [_metric_data(view, metric) for metric in all_metrics(view)],
+            "metrics": [_metric_data(view, metric) for metric in plotted_metrics(view)],
             "points": [_point_data(point) for point in view.points],
             "best": points[0].trial if points else None,
         },
@@ -46,6 +64,12 @@ def _point_data(point: Point) -> dict[str, object]:
         "figures": {
             metric: [_finite(value), display(metric).text(value), point.basis.get(metric, "")]
             for metric, value in point.metrics.items()
+            if metric not in BOUNDS
+        },
+        "intervals": {
+            metric: [*between, wording.interval_of(point, metric)]
+            for metric in UNCERTAIN
+            if (between := interval(point, metric))
         },
     }
 

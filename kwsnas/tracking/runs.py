@@ -1,12 +1,12 @@
 """A search as MLflow runs: one parent, and one child a trained candidate."""
 
-import copy
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 
 from kwsnas.tracking.descriptions import describe_point, describe_search
-from kwsnas.tracking.layout import FRONT_TAG, STUDY_TAG, TRIAL_TAG
+from kwsnas.tracking.layout import BASIS_PREFIX, FRONT_TAG, STUDY_TAG, TRIAL_TAG
 from kwsnas.tracking.metrics import front
-from kwsnas.tracking.store import Contents, Store
+from kwsnas.tracking.run_store import Contents, RunStore, is_deleted
 from kwsnas.tracking.view import Point, StudyView
 
 _PARENT_TAG = "mlflow.parentRunId"
@@ -16,55 +16,84 @@ _DESCRIPTION_TAG = "mlflow.note.content"
 class SearchRuns:
     """Finds the runs that a search already has, and keeps them up to date."""
 
-    def __init__(self, store: Store, view: StudyView) -> None:
+    def __init__(self, store: RunStore, view: StudyView) -> None:
         self.identifier = view.identifier
         self._store = store
-        found = [(run.info.run_id, run.data.tags) for run in store.runs()]
-        parents = (run_id for run_id, tags in found if tags.get(STUDY_TAG) == view.identifier)
-        self._parent = next(parents, None) or store.create(view.name, {STUDY_TAG: view.identifier})
-        self._children = {
-            int(tags[TRIAL_TAG]): run_id
-            for run_id, tags in found
-            if tags.get(_PARENT_TAG) == self._parent and tags.get(TRIAL_TAG, "").isdecimal()
-        }
+        store.open_experiment(view.name)
+        found = self._one_run_each(f"tags.{STUDY_TAG} LIKE '%'", STUDY_TAG, view.identifier.__eq__)
+        identity = {STUDY_TAG: view.identifier}
+        self._parent = found.get(view.identifier) or store.create(view.name, identity)
+        query = f"tags.`{_PARENT_TAG}` = '{self._parent}'"
+        children = self._one_run_each(query, TRIAL_TAG, str.isdecimal)
+        self._children = {int(trial): run_id for trial, run_id in children.items()}
         # What this process has written, by trial: an unchanged point costs no query.
         self._written: dict[int, tuple[Point, str | None]] = {}
 
-    def update(self, view: StudyView, files: Mapping[str, bytes]) -> None:
+    def update(
+        self, view: StudyView, files: Mapping[str, bytes], report: Callable[[float], None]
+    ) -> None:
+        """`report` is told, after each run that was written, how many points are up to date."""
+        store = self._store
         # Each time, because the UI can delete it in mid-search.
-        self._store.open_experiment(view.name)
+        store.open_experiment(view.name)
         for trial in self._children.keys() - {point.trial for point in view.points}:
-            # MLflow only hides it, and the same run comes back if its trial does.
-            self._store.delete(self._children[trial])
+            # The same run comes back if its trial does.
+            store.delete(self._children[trial])
             self._written.pop(trial, None)
-        for point in view.points:
-            if self._written.get(point.trial) != (point, view.warning):
-                self._update_child(point, view.warning)
+        due = [p for p in view.points if self._written.get(p.trial) != (p, view.warning)]
+        # Those without a run go first, so that even syncs that are cut short get somewhere.
+        due.sort(key=lambda point: point.trial in self._children)
+        for done, point in enumerate(due, len(view.points) - len(due) + 1):
+            self._update_child(point, view.warning)
+            report(done)
         tags = {
-            _DESCRIPTION_TAG: describe_search(view, self._parent, self._children),
+            _DESCRIPTION_TAG: describe_search(view, self._parent, self._children, store.experiment),
             "warning": view.warning,
         }
         totals = _totals(view)
         contents = Contents(view.name, view.parameters, tags, files, totals, running=view.running)
-        self._store.update(self._parent, contents)
+        store.update(store.get(self._parent), contents)
+
+    def _one_run_each(self, query: str, tag: str, is_ours: Callable[[str], bool]) -> dict[str, str]:
+        """By the tag's value. A server may act on a request long after we gave up and asked again.
+
+        Of such twins, the oldest that is not deleted stays.
+        """
+        twins = defaultdict(list)
+        for run in self._store.runs(query):
+            if is_ours(value := run.data.tags.get(tag, "")):
+                twins[value].append((is_deleted(run), run.info.start_time, run.info.run_id))
+        for runs in twins.values():
+            for deleted, _, run_id in sorted(runs)[1:]:
+                if not deleted:
+                    self._store.delete(run_id)
+        return {value: min(runs)[-1] for value, runs in twins.items()}
 
     def _update_child(self, point: Point, warning: str | None) -> None:
-        if point.trial not in self._children:
+        store, contents = self._store, _contents(point, warning)
+        run = store.get(self._children[point.trial]) if point.trial in self._children else None
+        if run and not store.can_hold(run, contents):
+            store.delete(run.info.run_id)
+            run = None
+        if not run:
             identity = {_PARENT_TAG: self._parent, TRIAL_TAG: str(point.trial)}
-            self._children[point.trial] = self._store.create(point.name, identity)
-        tags = {
-            _DESCRIPTION_TAG: describe_point(point, warning),
-            "warning": warning,
-            FRONT_TAG: "true" if point.on_front else "false",
-            "broken_limits": "; ".join(point.broken_limits) or None,
-            **{f"basis.{metric}": point.basis.get(metric) for metric in point.metrics},
-        }
-        texts = {"candidate.yaml": point.candidate_yaml, **point.artifacts}
-        files = {name: text.encode() for name, text in texts.items()}
-        contents = Contents(point.name, point.parameters, tags, files, point.metrics, point.losses)
-        self._store.update(self._children[point.trial], contents)
-        # A copy, in case the caller later changes a mapping in place.
-        self._written[point.trial] = (copy.deepcopy(point), warning)
+            self._children[point.trial] = store.create(point.name, identity)
+            run = store.get(self._children[point.trial])
+        store.update(run, contents)
+        self._written[point.trial] = (point, warning)
+
+
+def _contents(point: Point, warning: str | None) -> Contents:
+    tags = {
+        _DESCRIPTION_TAG: describe_point(point, warning),
+        "warning": warning,
+        FRONT_TAG: "true" if point.on_front else "false",
+        "broken_limits": "; ".join(point.broken_limits) or None,
+        **{BASIS_PREFIX + metric: point.basis.get(metric) for metric in point.metrics},
+    }
+    texts = {"candidate.yaml": point.candidate_yaml, **point.artifacts}
+    files = {name: text.encode() for name, text in texts.items()}
+    return Contents(point.name, point.parameters, tags, files, point.metrics, point.losses)
 
 
 def _totals(view: StudyView) -> dict[str, float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Point:
-    """One trained candidate. Its metrics and curve may change later; its parameters may not."""
+    """One trained candidate. When it is trained further, a new point takes its place."""
 
     trial: int
     name: str

@@ -1,6 +1,6 @@
 """Sentences that the report and the runs' descriptions share."""
 
-from kwsnas.tracking.metrics import display
+from kwsnas.tracking.metrics import display, interval
 from kwsnas.tracking.view import Point, StudyView
 
 
@@ -12,6 +12,10 @@ def standing(point: Point) -> str:
     if point.broken_limits:
         return f"A baseline that does not fit: {'; '.join(point.broken_limits)}"
     return "On the front" if point.on_front else "Not on the front"
+
+
+def interval_of(point: Point, metric: str) -> str:
+    return " to ".join(display(metric).text(end) for end in interval(point, metric))
 
 
 def progress(view: StudyView) -> str:

@@ -2,9 +2,11 @@
 
 import sqlite3
 import sys
+import time
 from contextlib import closing
 from dataclasses import replace
 
+from kwsnas.study.front import front
 from kwsnas.tracking import Point, StudyView
 from kwsnas.tracking.environment import private_settings
 
@@ -92,9 +94,9 @@ def client(folder):
         return MlflowClient(database_address(folder / "mlflow.db"))
 
 
-def runs(folder):
+def runs(folder, experiment="0"):
     """The parent run and the children by trial. There must be no duplicates."""
-    found = client(folder).search_runs(["0"])
+    found = client(folder).search_runs([experiment])
     [parent] = [run for run in found if "mlflow.parentRunId" not in run.data.tags]
     children = {int(run.data.tags["trial"]): run for run in found if run is not parent}
     assert len(children) == len(found) - 1
@@ -108,8 +110,32 @@ def history(folder, run, key):
 
 
 def artifacts(folder, run):
-    root = folder / "mlartifacts" / "0" / run.info.run_id / "artifacts"
+    root = folder / "mlartifacts" / run.info.experiment_id / run.info.run_id / "artifacts"
     return {path.name: path.read_bytes() for path in root.iterdir()}
+
+
+def assert_agrees(folder, study, experiment="0"):
+    """That the MLflow in the folder shows the study, finished."""
+    parent, children = runs(folder, experiment)
+    assert {run.info.status for run in (parent, *children.values())} == {"FINISHED"}
+    assert children.keys() == study.records.keys()
+    assert artifacts(folder, parent)["front.html"] == (study.folder / "front.html").read_bytes()
+    on_front = {record.trial for record in front(study)}
+    for trial, record in study.records.items():
+        run = children[trial]
+        assert run.data.metrics.items() >= study.metrics(record).items()
+        assert run.data.metrics["training_steps"] == record.training_steps
+        assert run.data.tags["front"] == str(trial in on_front).lower()
+        curve = tuple(value for _, value in history(folder, run, "loss"))
+        assert curve[-len(record.losses) :] == record.losses
+        assert artifacts(folder, run)["candidate.yaml"].decode() == record.candidate.to_yaml()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def dump(folder):

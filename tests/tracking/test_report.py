@@ -96,6 +96,22 @@ def test_hover_gives_the_figures_and_a_click_gives_the_design(page, show):
     expect(page.locator("#chosen-command")).to_contain_text("--pick 5 ")
 
 
+def test_an_interval_is_a_bar_on_either_axis_and_a_range_in_the_table(page, show):
+    ends = {"accuracy_low": 0.75, "accuracy_high": 0.95}
+    show(view(points=(replace(POINTS[0], metrics=POINTS[0].metrics | ends), *POINTS[1:])))
+    expect(page.locator("#front [data-trial='1'] small")).to_have_text("75.0% to 95.0%")
+    assert not any("_low" in name for name in page.locator("option").all_inner_texts())
+    script = "plot => plot.data.find((each) => each.name === 'Front').error_y"
+    bars = page.locator("#plot").evaluate(script)
+    assert (bars["arrayminus"], bars["array"]) == ([15, 0, 0], [5, 0, 0])
+    assert page.locator("#plot").evaluate("plot => plot.layout.yaxis.range[0]") < 75
+    expect(page.locator(".xerror")).to_have_count(0)
+    page.select_option("#x-metric", label="Accuracy")
+    expect(page.locator(".xerror").first).to_be_attached()
+    page.locator("#front [data-trial='1']").click()
+    expect(page.locator("#chosen-figures")).to_contain_text("75.0% to 95.0%")
+
+
 def test_users_text_stays_text(page, show):
     study = awkward_view()
     show(study)

@@ -5,6 +5,7 @@ import re
 import urllib.error
 import urllib.request
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -48,7 +49,7 @@ def ui(tool, tmp_path_factory):
     environment = {
         "PATH": os.environ["PATH"],
         "HOME": str(home),
-        "PYTHONPATH": str(root),
+        "PYTHONPATH": os.pathsep.join([str(root), str(Path(__file__).parents[2])]),
         "SOCKET_LOG": str(root / "sockets"),
         "MLFLOW_TRACKING_URI": f"sqlite:///{home}/other.db",
         "MLFLOW_SERVER_DISABLE_SECURITY_MIDDLEWARE": "true",

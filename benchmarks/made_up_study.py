@@ -1,0 +1,82 @@
+"""A study of made-up records, for measuring and testing what reads one."""
+
+import functools
+import random
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.designs import random_model
+from kwsnas.cost.costs import Target, estimate
+from kwsnas.data import scan
+from kwsnas.evaluate.quality import Quality, TradeOff
+from kwsnas.search.request import Request
+from kwsnas.space.candidate import Candidate
+from kwsnas.spec.limits import resolve_limits
+from kwsnas.spec.profile import load_profile
+from kwsnas.study import store
+from kwsnas.study.records import Record
+
+CLIPS, KEYWORD_CLIPS = 1000, 700
+
+_CANDIDATE = Candidate.load("causal-48").adapted(classes=6)
+_MODEL = random_model(_CANDIDATE.graph, np.random.default_rng(0))
+_PROFILE = load_profile("stm32l072")
+_TARGET = Target(profile=_PROFILE, limits=resolve_limits(_PROFILE))
+
+
+@functools.cache
+def _usage():
+    return estimate(_CANDIDATE.graph, _TARGET).costs.usage
+
+
+def empty_study(folder: Path, objectives=("accuracy", "power", "flash")) -> store.Study:
+    settings = Request(folder, _TARGET, objectives=objectives).settings(scan([], None))
+    with store.writing(folder, settings) as study:
+        return study
+
+
+def add(study, trial, steps=250, accuracy=None, flash_bytes=None, **fields) -> Record:
+    """Saves a record. What is not given is drawn, the same for the same trial and steps."""
+    draw = random.Random(f"{trial} {steps}")
+    accuracy = accuracy or draw.randint(800, 950) / CLIPS
+    quality = Quality(
+        accuracy=accuracy,
+        clips=CLIPS,
+        confusion=(),
+        miss_rate=round((1 - accuracy) * KEYWORD_CLIPS) / KEYWORD_CLIPS,
+        keyword_clips=KEYWORD_CLIPS,
+        miss_rate_by_keyword=(),
+        delay_ms=0,
+        other_words_fired=0,
+        false_accepts=0,
+        talk_hours=1,
+        det_curve=[
+            TradeOff(threshold=n, miss_rate=n / 23, false_accepts_per_hour=23 - n)
+            for n in range(23)
+        ],
+    )
+    sizes = {
+        "flash_bytes": flash_bytes or draw.randint(10_000, 60_000),
+        "cycles_per_second": 4_000_000 if flash_bytes else draw.randint(1_000_000, 5_000_000),
+    }
+    values = {
+        "trial": trial,
+        "candidate": _CANDIDATE,
+        "detector": _MODEL.detector,
+        "style": {},
+        "block_hops": 1,
+        "usage": _usage().model_copy(update=sizes),
+        "usage_basis": "emulated",
+        "quality": quality,
+        "miss_rate_in_noise": 0.1,
+        "float_accuracy": accuracy,
+        "clipped_share": 0,
+        "losses": [draw.random() for _ in range(30)],
+        "training_steps": steps,
+        "is_finalist": False,
+        "given_by_hand": False,
+    }
+    record = Record(**values | fields)
+    study.save(record, _MODEL.parameters)
+    return record

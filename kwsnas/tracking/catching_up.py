@@ -1,0 +1,91 @@
+"""Brings the mirror of a study that no search is writing up to date."""
+
+import logging
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from kwsnas import progress
+from kwsnas.errors import InputError, JobError
+from kwsnas.tracking.layout import ARTIFACTS, DATABASE, REPORT, STUDY_TAG, TABLE
+from kwsnas.tracking.lock import MirrorLock
+from kwsnas.tracking.remote import Remote
+from kwsnas.tracking.tracker import Tracker
+from kwsnas.tracking.view import StudyView
+
+_SEARCH_STATUS = "SELECT status FROM runs JOIN tags USING (run_uuid) WHERE key = ?"
+_log = logging.getLogger(__name__)
+
+
+def catch_up(folder: Path) -> Iterator[str]:
+    """Checks every run, and yields each place as it comes to agree with the study."""
+    failures = []
+    with _view_alone(folder) as view:
+        if view is None:
+            raise InputError(f"A search or a sync in {folder} is already writing its runs.")
+        remote = Remote.from_environment(folder)
+        for place in [None, remote] if remote else [None]:
+            try:
+                _write(folder, place, view)
+            except JobError as error:
+                failures.append(str(error))
+            else:
+                yield str(place or folder / DATABASE)
+    if failures:
+        raise JobError("\n".join(failures))
+
+
+def prepare_for_browsing(folder: Path) -> None:
+    """Mends the study's own mirror if it looks out of date. Nothing is sent to a server."""
+    if _looks_current(folder):
+        return
+    try:
+        with _view_alone(folder) as view:
+            if view:
+                _write(folder, None, view)
+    except (InputError, OSError) as error:
+        # A study that is read-only, or of a later format, can still be browsed as it is.
+        if not (folder / DATABASE).is_file():
+            raise
+        _log.warning("The runs may be out of date: %s", error)
+
+
+@contextmanager
+def _view_alone(folder: Path) -> Iterator[StudyView | None]:
+    """None if another process has the lock. The study is read under it, so it is not stale."""
+    from kwsnas.study.store import Study, settings_in
+    from kwsnas.tracking.of_study import view_of
+
+    if not settings_in(folder):
+        Study(folder)  # refuses it, before a lock file is left there
+    lock = MirrorLock(folder)
+    try:
+        yield view_of(Study(folder), running=False) if lock.acquire() else None
+    finally:
+        lock.release()
+
+
+def _write(folder: Path, remote: Remote | None, view: StudyView) -> None:
+    description = f"Writing the runs to {remote or DATABASE}"
+    with progress.task(description, max(len(view.points), 1)) as report:
+        Tracker(folder, remote).sync(view, report)
+
+
+def _looks_current(folder: Path) -> bool:
+    """A guess that takes no time: the search's run was finished after the study last changed."""
+    try:
+        changed = max(path.stat().st_mtime for path in _study_files(folder))
+        if (folder / DATABASE).stat().st_mtime < changed:
+            return False
+        address = f"{(folder / DATABASE).resolve().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(address, uri=True)) as connection:
+            statuses = connection.execute(_SEARCH_STATUS, [STUDY_TAG]).fetchall()
+    except (OSError, sqlite3.Error):
+        return False
+    is_whole = all((folder / name).exists() for name in (ARTIFACTS, REPORT, TABLE))
+    return is_whole and statuses == [("FINISHED",)]
+
+
+def _study_files(folder: Path) -> list[Path]:
+    return [folder / "study.json", *folder.glob("trials/*.safetensors")]
