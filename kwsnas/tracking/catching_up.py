@@ -8,13 +8,13 @@ from pathlib import Path
 
 from kwsnas import progress
 from kwsnas.errors import InputError, JobError
-from kwsnas.tracking.layout import ARTIFACTS, DATABASE, REPORT, STUDY_TAG, TABLE
+from kwsnas.tracking.layout import ARTIFACT_ROOT, ARTIFACTS, DATABASE, REPORT, STUDY_TAG, TABLE
 from kwsnas.tracking.lock import MirrorLock
 from kwsnas.tracking.remote import Remote
 from kwsnas.tracking.tracker import Tracker
 from kwsnas.tracking.view import StudyView
 
-_SEARCH_STATUS = "SELECT status FROM runs JOIN tags USING (run_uuid) WHERE key = ?"
+_SEARCH_RUN = "SELECT status, artifact_uri FROM runs JOIN tags USING (run_uuid) WHERE key = ?"
 _log = logging.getLogger(__name__)
 
 
@@ -73,18 +73,20 @@ def _write(folder: Path, remote: Remote | None, view: StudyView) -> None:
 
 
 def _looks_current(folder: Path) -> bool:
-    """A guess that takes no time: the search's run was finished after the study last changed."""
+    """A guess that takes no time: the search's run is finished, and its report is recent.
+
+    That run is written last, so its report is older than the study if a kill came before it.
+    """
     try:
-        changed = max(path.stat().st_mtime for path in _study_files(folder))
-        if (folder / DATABASE).stat().st_mtime < changed:
-            return False
         address = f"{(folder / DATABASE).resolve().as_uri()}?mode=ro"
         with closing(sqlite3.connect(address, uri=True)) as connection:
-            statuses = connection.execute(_SEARCH_STATUS, [STUDY_TAG]).fetchall()
-    except (OSError, sqlite3.Error):
+            [(status, artifacts)] = connection.execute(_SEARCH_RUN, [STUDY_TAG]).fetchall()
+        report = folder / ARTIFACTS / artifacts.removeprefix(ARTIFACT_ROOT) / REPORT
+        is_recent = all(p.stat().st_mtime <= report.stat().st_mtime for p in _study_files(folder))
+    except (OSError, ValueError, sqlite3.Error):
         return False
-    is_whole = all((folder / name).exists() for name in (ARTIFACTS, REPORT, TABLE))
-    return is_whole and statuses == [("FINISHED",)]
+    is_whole = all((folder / name).exists() for name in (REPORT, TABLE))
+    return is_recent and is_whole and status == "FINISHED"
 
 
 def _study_files(folder: Path) -> list[Path]:

@@ -24,8 +24,6 @@ from kwsnas.tracking.mailbox import Mailbox
 from kwsnas.tracking.remote import Remote
 from kwsnas.tracking.view import Point, StudyView
 
-# Each round uploads the report, which is megabytes.
-_SECONDS_BETWEEN_UPLOADS = 15
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5, 120
 # At the end, a server is waited for only while it answers.
 _SILENT_SECONDS, _SILENT_SECONDS_AFTER_A_FAILURE = 3, 1
@@ -74,7 +72,7 @@ class Follower:
 
     def _follow(self) -> None:
         while view := self._views.take():
-            pause = _SECONDS_BETWEEN_UPLOADS if self._remote else 0
+            pause = 0
             try:
                 self._write(view)
                 self._failures = 0

@@ -10,12 +10,12 @@ class Mailbox(Generic[_Value]):
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._value: _Value | None = None
-        self.is_closed = False
+        self._is_closed = False
 
     def put(self, value: _Value | None, is_last: bool = False) -> None:
         with self._changed:
-            if not self.is_closed:
-                self._value, self.is_closed = value, is_last
+            if not self._is_closed:
+                self._value, self._is_closed = value, is_last
                 self._changed.notify()
 
     def put_back(self, value: _Value) -> None:
@@ -27,14 +27,14 @@ class Mailbox(Generic[_Value]):
     def close(self) -> None:
         self.put(None, is_last=True)
 
-    def take(self, seconds: float | None = None) -> _Value | None:
-        """None after that long, or once the last has been taken."""
+    def take(self) -> _Value | None:
+        """None once the last has been taken."""
         with self._changed:
-            self._changed.wait_for(lambda: self._value is not None or self.is_closed, seconds)
+            self._changed.wait_for(lambda: self._value is not None or self._is_closed)
             value, self._value = self._value, None
             return value
 
     def rest(self, seconds: float) -> None:
         """Cut short by the last value."""
         with self._changed:
-            self._changed.wait_for(lambda: self.is_closed, seconds)
+            self._changed.wait_for(lambda: self._is_closed, seconds)

@@ -1,5 +1,6 @@
 """Keeps the report and MLflow up to date during a search, without holding it up."""
 
+import copy
 import logging
 import math
 import shlex
@@ -12,14 +13,16 @@ from kwsnas.study.store import Study
 from kwsnas.tracking.follower import Follower
 from kwsnas.tracking.lock import MirrorLock
 from kwsnas.tracking.mailbox import Mailbox
-from kwsnas.tracking.of_study import Snapshot, Viewer
+from kwsnas.tracking.of_study import Viewer
 from kwsnas.tracking.remote import Remote
 from kwsnas.tracking.report import write_report
 from kwsnas.tracking.view import StudyView
 
 _SHORTEST_CLOSING_SECONDS, _LONGEST_CLOSING_SECONDS = 3, 30
-# The report holds every trial, so it is rebuilt less often as they grow in number.
-_REPORT_SHARE_OF_TIME = 0.01
+# A round rewrites the report, which is megabytes, and the front changes with most trials.
+_SECONDS_BETWEEN_ROUNDS = 15
+# The report holds every trial, so rounds become rarer as they grow in number.
+_REPORT_SHARE_OF_TIME = 0.005
 _log = logging.getLogger(__name__)
 
 
@@ -46,12 +49,12 @@ class Mirror:
     """Call it from the thread that changes the study."""
 
     def __init__(self, study: Study) -> None:
-        self._folder, self._viewer = study.folder.resolve(), Viewer(study)
+        self._study, self._folder = study, study.folder.resolve()
         self._sync_command = f"kwsnas sync {shlex.quote(str(study.folder))}"
         self._warned: set[str] = set()
         self._lock = MirrorLock(self._folder)
-        self._snapshots: Mailbox[Snapshot] = Mailbox()
-        self._next_report, self._report_seconds = -math.inf, 0.0
+        self._snapshots: Mailbox[tuple[Study, bool]] = Mailbox()
+        self._report_seconds = 0.0
         self._is_abandoned = False
         self._followers = [Follower(self._folder, None, self._warn)]
         if remote := Remote.from_environment(self._folder):
@@ -62,15 +65,12 @@ class Mirror:
 
     def update(self) -> None:
         """Call it after the study has changed. It returns at once, and never raises."""
-        with self._failures_as_warnings():
-            self._snapshots.put(self._viewer.snapshot(running=True))
+        self._take_snapshot(running=True)
 
     def close(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         try:
-            with self._failures_as_warnings():
-                self._snapshots.put(self._viewer.snapshot(running=False), is_last=True)
-            self._snapshots.close()
+            self._take_snapshot(running=False)
             self._thread.join(seconds)
             for follower in self._followers:
                 follower.wait(deadline)
@@ -80,23 +80,24 @@ class Mirror:
                 follower.stop()
             self._lock.release()
 
+    def _take_snapshot(self, running: bool) -> None:
+        """Records are frozen, so with a table of its own the copy stands still."""
+        snapshot = copy.copy(self._study)
+        snapshot.records = dict(snapshot.records)
+        self._snapshots.put((snapshot, running), is_last=not running)
+
     def _publish(self) -> None:
-        unreported: Snapshot | None = None
-        while True:
-            seconds = self._next_report - time.monotonic() if unreported else None
-            snapshot, unreported = self._snapshots.take(seconds) or unreported, None
-            if snapshot is None:
-                return
+        viewer = Viewer()
+        while snapshot := self._snapshots.take():
+            seconds = 0.0
             with self._failures_as_warnings():
                 if not self._wait_for_the_lock():
                     return
-                view = self._viewer.view(snapshot)
-                if self._snapshots.is_closed or time.monotonic() >= self._next_report:
-                    self._write_report(view)
-                else:
-                    unreported = snapshot
+                view = viewer.view(*snapshot)
+                seconds = self._write_report(view)
                 for follower in self._followers:
                     follower.offer(view)
+            self._snapshots.rest(max(seconds / _REPORT_SHARE_OF_TIME, _SECONDS_BETWEEN_ROUNDS))
 
     def _wait_for_the_lock(self) -> bool:
         """`kwsnas sync` or `kwsnas ui` may have it for a while."""
@@ -106,14 +107,15 @@ class Mirror:
             self._lock.release()
         return not self._is_abandoned
 
-    def _write_report(self, view: StudyView) -> None:
+    def _write_report(self, view: StudyView) -> float:
+        """Gives the processor time that this usually takes."""
         started = time.thread_time()
         with self._failures_as_warnings():
             write_report(self._folder, view)
         spent = time.thread_time() - started
         # The lesser of two, because the first also loads Plotly.
         usual, self._report_seconds = min(spent, self._report_seconds), spent
-        self._next_report = time.monotonic() + usual / _REPORT_SHARE_OF_TIME
+        return usual
 
     @contextmanager
     def _failures_as_warnings(self) -> Iterator[None]:

@@ -1,13 +1,12 @@
 """Turns a study into the plain values that tracking shows."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
-from kwsnas.cost.costs import Costs
 from kwsnas.cost.wording import battery_lines
 from kwsnas.study.front import front
 from kwsnas.study.intervals import interval
-from kwsnas.study.records import Record, Settings
+from kwsnas.study.records import Record
 from kwsnas.study.store import Study
 from kwsnas.study.wording import caveats, quality_lines
 from kwsnas.tracking.det import det_picture
@@ -17,64 +16,32 @@ from kwsnas.tracking.view import Point, StudyView
 _ON_VALIDATION = "validation clips, integer C"
 
 
-@dataclass(frozen=True)
-class _Trial:
-    record: Record
-    costs: Costs
-    metrics: Mapping[str, float]
-    breaches: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """The study at one moment. Any thread may read it."""
-
-    trials: tuple[_Trial, ...]
-    on_front: frozenset[int]
-    running: bool
-
-
 class Viewer:
-    """Works out only what has changed. One thread may take snapshots while another views them."""
+    """Views one study again and again, and works out only what has changed."""
 
-    def __init__(self, study: Study) -> None:
-        self._study, self._settings, self._empty_view = study, study.settings, _empty_view(study)
-        self._trials: dict[int, _Trial] = {}
-        self._points: dict[int, tuple[_Trial, Point]] = {}
+    def __init__(self) -> None:
+        self._points: dict[int, tuple[Record, Point]] = {}
 
-    def snapshot(self, running: bool) -> Snapshot:
-        """For the thread that changes the study."""
-        on_front = frozenset(record.trial for record in front(self._study))
-        return Snapshot(tuple(map(self._trial, self._study.records.values())), on_front, running)
-
-    def view(self, snapshot: Snapshot) -> StudyView:
+    def view(self, study: Study, running: bool) -> StudyView:
         """A point that has not changed is the same object as in the last view."""
-        points = (self._point(t, t.record.trial in snapshot.on_front) for t in snapshot.trials)
-        return replace(self._empty_view, points=tuple(points), running=snapshot.running)
+        on_front = {record.trial for record in front(study)}
+        points = (self._point(study, r, r.trial in on_front) for r in study.records.values())
+        return _view(study, tuple(points), running)
 
-    def _trial(self, record: Record) -> _Trial:
-        study, known = self._study, self._trials.get(record.trial)
-        if known is None or known.record is not record:
-            metrics, breaches = dict(study.metrics(record)), tuple(study.breaches(record))
-            known = _Trial(record, study.costs(record), metrics, breaches)
-            self._trials[record.trial] = known
-        return known
-
-    def _point(self, trial: _Trial, on_front: bool) -> Point:
-        known = self._points.get(trial.record.trial)
-        point = known[1] if known and known[0] is trial else _new_point(trial, self._settings)
+    def _point(self, study: Study, record: Record, on_front: bool) -> Point:
+        known = self._points.get(record.trial)
+        point = known[1] if known and known[0] is record else _new_point(study, record)
         if point.on_front != on_front:
             point = replace(point, on_front=on_front)
-        self._points[point.trial] = (trial, point)
+        self._points[record.trial] = (record, point)
         return point
 
 
 def view_of(study: Study, running: bool) -> StudyView:
-    viewer = Viewer(study)
-    return viewer.view(viewer.snapshot(running))
+    return Viewer().view(study, running)
 
 
-def _empty_view(study: Study) -> StudyView:
+def _view(study: Study, points: tuple[Point, ...], running: bool) -> StudyView:
     settings, target = study.settings, study.settings.target
     limits = target.limits.model_dump(
         exclude_none=True, exclude={"time_share", "false_accepts_per_hour"}
@@ -92,14 +59,14 @@ def _empty_view(study: Study) -> StudyView:
             "core": target.profile.core.value,
             "data": ", ".join(source.name for source in settings.data.sources),
         },
-        points=(),
-        running=False,
+        points=points,
+        running=running,
     )
 
 
-def _new_point(trial: _Trial, settings: Settings) -> Point:
-    record, costs, quality = trial.record, trial.costs, trial.record.quality
-    metrics = dict(trial.metrics)
+def _new_point(study: Study, record: Record) -> Point:
+    settings, costs, quality = study.settings, study.costs(record), record.quality
+    metrics = dict(study.metrics(record))
     basis = costs.basis() | {"accuracy": _ON_VALIDATION, "miss_rate": _ON_VALIDATION}
     talk = "validation speech" if settings.data.has_speech else "made babble"
     if record.by_speaker:
@@ -132,7 +99,7 @@ def _new_point(trial: _Trial, settings: Settings) -> Point:
         metrics=metrics,
         basis=basis,
         on_front=False,
-        broken_limits=trial.breaches,
+        broken_limits=tuple(study.breaches(record)),
         candidate_yaml=record.candidate.to_yaml(),
         losses=record.losses,
         artifacts={

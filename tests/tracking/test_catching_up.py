@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import random
 import re
-import resource
 import shutil
 import subprocess
 import sys
@@ -20,7 +19,6 @@ from kwsnas.study.store import Study
 from kwsnas.tracking import Tracker
 from kwsnas.tracking.catching_up import catch_up, prepare_for_browsing
 from kwsnas.tracking.of_study import view_of
-from kwsnas.tracking.report import write_report
 from tests.commands import contents
 from tests.tracking.samples import AWKWARD_FOLDER, assert_agrees
 
@@ -39,14 +37,9 @@ with running_ui([*KWSNAS, "ui", sys.argv[1]]) as address:
 """
 
 
-def syncing(folder, largest_file=resource.RLIM_INFINITY):
+def syncing(folder):
     """Forked, because a new interpreter would spend seconds on loading MLflow."""
-
-    def sync():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
-        list(catch_up(folder))
-
-    process = multiprocessing.get_context("fork").Process(target=sync)
+    process = multiprocessing.get_context("fork").Process(target=lambda: list(catch_up(folder)))
     process.start()
     return process
 
@@ -70,19 +63,6 @@ def test_syncs_that_are_killed_at_random_are_completed_by_the_next(study):
     assert list(study.folder.rglob("*.part")) == []
 
 
-def test_a_sync_that_ran_out_of_room_is_completed_by_the_next(study):
-    list(catch_up(study.folder))
-    add(study, 1, steps=1000, accuracy=0.99, flash_bytes=10_000)
-    add(study, 2)
-    # The report is in place, so it is the database that cannot be written.
-    write_report(study.folder, view_of(study, running=False))
-    process = syncing(study.folder, largest_file=100_000)
-    process.join()
-    assert process.exitcode == 1
-    list(catch_up(study.folder))
-    assert_agrees(study.folder, study)
-
-
 def test_browsing_mends_a_mirror_that_is_behind_and_leaves_a_current_one_alone(study):
     Tracker(study.folder).sync(view_of(study, running=True))
     prepare_for_browsing(study.folder)
@@ -92,6 +72,20 @@ def test_browsing_mends_a_mirror_that_is_behind_and_leaves_a_current_one_alone(s
     prepare_for_browsing(study.folder)
     assert contents(study.folder) == before
     add(study, 2)
+    prepare_for_browsing(study.folder)
+    assert_agrees(study.folder, study)
+
+
+def test_browsing_mends_a_finished_search_whose_continuation_was_cut_short(study):
+    def interrupt(done):
+        if done:
+            raise KeyboardInterrupt
+
+    list(catch_up(study.folder))
+    add(study, 2)
+    add(study, 3)
+    with pytest.raises(KeyboardInterrupt):
+        Tracker(study.folder).sync(view_of(study, running=True), interrupt)
     prepare_for_browsing(study.folder)
     assert_agrees(study.folder, study)
 

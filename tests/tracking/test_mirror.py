@@ -3,24 +3,56 @@
 import sqlite3
 import subprocess
 import sys
+import threading
+import time
 from contextlib import closing, suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
 from benchmarks.made_up_study import add
 from kwsnas.errors import InputError
+from kwsnas.study.store import Study
 from kwsnas.tracking import follower_process
 from kwsnas.tracking.catching_up import catch_up
 from kwsnas.tracking.mailbox import Mailbox
 from kwsnas.tracking.mirror import mirrored
-from kwsnas.tracking.of_study import Viewer
 from tests.tracking.samples import assert_agrees, history, runs, wait_until
 
+ENDLESS_SEARCH = """
+import itertools, pathlib, sys
+from benchmarks.made_up_study import add
+from kwsnas.study.store import Study
+from kwsnas.tracking import mirror
 
-def followers():
+mirror._SECONDS_BETWEEN_ROUNDS, mirror._REPORT_SHARE_OF_TIME = 0, 1
+study = Study(pathlib.Path(sys.argv[1]))
+with mirror.mirrored(study) as following:
+    for steps in itertools.count(1):
+        add(study, steps % 6, steps)
+        following.update()
+        sys.stdin.readline()
+"""
+
+
+@pytest.fixture
+def no_pauses(monkeypatch):
+    monkeypatch.setattr("kwsnas.tracking.follower._FIRST_RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("kwsnas.tracking.mirror._SECONDS_BETWEEN_ROUNDS", 0)
+    monkeypatch.setattr("kwsnas.tracking.mirror._REPORT_SHARE_OF_TIME", 1)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def followers(parent=None):
     found = []
-    for child in psutil.Process().children():
+    for child in psutil.Process(parent).children():
         with suppress(psutil.Error):
             found += [child] * (follower_process.__name__ in child.cmdline())
     return found
@@ -34,9 +66,7 @@ def shows_trained(folder, count):
         return connection.execute(query).fetchall() == [(count,)]
 
 
-def test_the_runs_follow_a_search_even_if_their_writer_is_killed(study, warnings, monkeypatch):
-    monkeypatch.setattr("kwsnas.tracking.follower._FIRST_RETRY_SECONDS", 0)
-    monkeypatch.setattr("kwsnas.tracking.mirror._REPORT_SHARE_OF_TIME", 0.2)
+def test_the_runs_follow_a_search_even_if_their_writer_is_killed(study, warnings, no_pauses):
     with mirrored(study) as mirror:
         wait_until(lambda: shows_trained(study.folder, 2))
         parent, before = runs(study.folder)
@@ -76,19 +106,67 @@ def test_a_damaged_database_and_an_unwritable_report_warn_once_each(study, warni
     assert followers() == []
 
 
-def test_a_writer_ends_with_the_search_that_feeds_it(tmp_path):
-    command = [sys.executable, "-m", follower_process.__name__, tmp_path, "own"]
-    assert subprocess.run(command, input=b"", timeout=60).returncode == 0
+def test_a_search_killed_in_mid_write_takes_its_writer_along_and_the_next_one_mends_all(study):
+    command = [sys.executable, "-c", ENDLESS_SEARCH, study.folder]
+    root = Path(__file__).parents[2]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, cwd=root) as search:
+        try:
+            wait_until(lambda: shows_trained(study.folder, 2))
+            [writer] = followers(search.pid)
+            # A reader holds the writer up in its next commit, which the kill then tears.
+            with closing(sqlite3.connect(study.folder / "mlflow.db", timeout=60)) as reader:
+                reader.executescript("BEGIN; SELECT * FROM runs")
+                search.stdin.write(b"\n" * 7)
+                wait_until((study.folder / "mlflow.db-journal").exists)
+                search.kill()
+                wait_until(lambda: has_ended(writer))
+        finally:
+            search.kill()
+    assert (study.folder / "mlflow.db-journal").exists()
+    continued = Study(study.folder.rename(study.folder.with_name("moved")))
+    add(continued, 1, steps=1000, accuracy=0.99, flash_bytes=10_000)
+    with mirrored(continued):
+        pass
+    assert_agrees(continued.folder, continued)
 
 
-def test_a_view_works_out_only_what_changed_and_a_snapshot_stands_still(study):
-    viewer = Viewer(study)
-    first = viewer.view(earlier := viewer.snapshot(running=True))
-    add(study, 1, steps=1000, accuracy=0.85, flash_bytes=30_000)
-    assert viewer.view(earlier) == first
-    second = viewer.view(viewer.snapshot(running=True))
-    assert second.points[0] is first.points[0]
-    assert second.points[1].metrics["training_steps"] == 1000
+def test_the_runs_catch_up_once_a_full_disk_has_room_again(study, warnings, no_pauses):
+    with mirrored(study) as mirror:
+        wait_until(lambda: shows_trained(study.folder, 2))
+        [writer] = followers()
+        usual = writer.rlimit(psutil.RLIMIT_FSIZE)
+        # The artifacts of a trial fit, and the database does not.
+        writer.rlimit(psutil.RLIMIT_FSIZE, (100_000, usual[1]))
+        add(study, 1, steps=1000, accuracy=0.99, flash_bytes=10_000)
+        add(study, 2)
+        mirror.update()
+        wait_until(lambda: warnings)
+        writer.rlimit(psutil.RLIMIT_FSIZE, usual)
+        wait_until(lambda: shows_trained(study.folder, 3))
+    assert_agrees(study.folder, study)
+
+
+def test_trials_in_quick_succession_share_a_round_and_leave_the_search_no_work(study, monkeypatch):
+    views, threads, metrics = [], set(), Study.metrics
+
+    def watched_metrics(self, record):
+        threads.add(threading.current_thread())
+        return metrics(self, record)
+
+    monkeypatch.setattr(Study, "metrics", watched_metrics)
+    monkeypatch.setattr("kwsnas.tracking.follower.Follower._write", lambda _, v: views.append(v))
+    monkeypatch.setattr("kwsnas.tracking.mirror._SECONDS_BETWEEN_ROUNDS", 1000)
+    with mirrored(study) as mirror:
+        wait_until(lambda: views)
+        for trial in range(1, 5):
+            add(study, trial, steps=1000, accuracy=0.85, flash_bytes=30_000)
+            mirror.update()
+            time.sleep(0.1)
+    first, last = views
+    assert (len(first.points), len(last.points)) == (2, 5)
+    assert last.points[0] is first.points[0], "a trial that has not changed costs nothing"
+    assert last.points[1].metrics["training_steps"] == 1000
+    assert threading.current_thread() not in threads
 
 
 def test_a_mailbox_keeps_the_newest_and_nothing_after_the_last():
@@ -96,7 +174,7 @@ def test_a_mailbox_keeps_the_newest_and_nothing_after_the_last():
     mailbox.put(1)
     mailbox.put(2)
     mailbox.put_back(1)
-    assert (mailbox.take(), mailbox.take(0)) == (2, None)
+    assert mailbox.take() == 2
     mailbox.put_back(2)
     assert mailbox.take() == 2
     mailbox.put(3, is_last=True)
