@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kwsnas.errors import JobError
+from kwsnas.tracking.causes import first_cause
 from kwsnas.tracking.layout import DATABASE
 
 _SQLITE = "sqlite:///"
@@ -45,9 +46,7 @@ class Remote:
             raise JobError(f"Cannot send the runs to {self}: {self._cause(error)}.") from None
 
     def _cause(self, error: BaseException) -> str:
-        first = error
-        while earlier := first.__cause__ or first.__context__:
-            first = earlier
+        first = first_cause(error)
         if isinstance(first, TimeoutError):
             return "it does not answer"
         if isinstance(first, OSError) and first.strerror:

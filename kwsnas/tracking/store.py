@@ -15,6 +15,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from kwsnas.errors import JobError
 from kwsnas.folders import cache
 from kwsnas.storage import write_folder, write_whole
+from kwsnas.tracking.causes import first_cause
 from kwsnas.tracking.layout import ARTIFACT_ROOT, ARTIFACTS, DATABASE, EXPERIMENT, KIND, KIND_TAG
 from kwsnas.tracking.run_store import CURVE, Contents, RunStore, differing, metric_entries
 
@@ -68,7 +69,8 @@ def explained_failures(study_folder: Path) -> Iterator[None]:
     try:
         yield
     except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
+        # SQLAlchemy and MLflow bury what SQLite said, such as that the disk is full.
+        cause = str(first_cause(error)).partition("\n")[0].rstrip(".")
         raise JobError(
             f"MLflow cannot use {study_folder / DATABASE}: {cause}. The file only mirrors the "
             "study: if it is damaged or from another MLflow, delete it and run `kwsnas sync`."

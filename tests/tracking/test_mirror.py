@@ -144,6 +144,7 @@ def test_the_runs_catch_up_once_a_full_disk_has_room_again(study, warnings, no_p
         writer.rlimit(psutil.RLIMIT_FSIZE, usual)
         wait_until(lambda: shows_trained(study.folder, 3))
     assert_agrees(study.folder, study)
+    assert "mlflow.db: disk I/O error." in warnings[0]
 
 
 def test_trials_in_quick_succession_share_a_round_and_leave_the_search_no_work(study, monkeypatch):
