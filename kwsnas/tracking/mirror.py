@@ -16,13 +16,12 @@ from kwsnas.tracking.mailbox import Mailbox
 from kwsnas.tracking.of_study import Viewer
 from kwsnas.tracking.remote import Remote
 from kwsnas.tracking.report import write_report
-from kwsnas.tracking.view import StudyView
 
 _SHORTEST_CLOSING_SECONDS, _LONGEST_CLOSING_SECONDS = 3, 30
-# A round rewrites the report, which is megabytes, and the front changes with most trials.
-_SECONDS_BETWEEN_ROUNDS = 15
-# The report holds every trial, so rounds become rarer as they grow in number.
-_REPORT_SHARE_OF_TIME = 0.005
+# A round rewrites the report, which is megabytes and holds every trial. So rounds become rarer
+# as the trials grow in number, and the cost a trial stays the same.
+_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 15, 60
+_SHARE_OF_TIME = 0.005
 _log = logging.getLogger(__name__)
 
 
@@ -54,7 +53,6 @@ class Mirror:
         self._warned: set[str] = set()
         self._lock = MirrorLock(self._folder)
         self._snapshots: Mailbox[tuple[Study, bool]] = Mailbox()
-        self._report_seconds = 0.0
         self._is_abandoned = False
         self._followers = [Follower(self._folder, None, self._warn)]
         if remote := Remote.from_environment(self._folder):
@@ -87,17 +85,21 @@ class Mirror:
         self._snapshots.put((snapshot, running), is_last=not running)
 
     def _publish(self) -> None:
-        viewer = Viewer()
+        viewer, spent = Viewer(), 0.0
         while snapshot := self._snapshots.take():
-            seconds = 0.0
+            started = time.thread_time()
             with self._failures_as_warnings():
                 if not self._wait_for_the_lock():
                     return
                 view = viewer.view(*snapshot)
-                seconds = self._write_report(view)
+                with self._failures_as_warnings():
+                    write_report(self._folder, view)
                 for follower in self._followers:
                     follower.offer(view)
-            self._snapshots.rest(max(seconds / _REPORT_SHARE_OF_TIME, _SECONDS_BETWEEN_ROUNDS))
+            earlier, spent = spent, time.thread_time() - started
+            # The lesser of two, because the first round also loads Plotly and views every trial.
+            pause = min(earlier, spent) / _SHARE_OF_TIME
+            self._snapshots.rest(min(max(pause, _SHORTEST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS))
 
     def _wait_for_the_lock(self) -> bool:
         """`kwsnas sync` or `kwsnas ui` may have it for a while."""
@@ -106,16 +108,6 @@ class Mirror:
         if self._is_abandoned:
             self._lock.release()
         return not self._is_abandoned
-
-    def _write_report(self, view: StudyView) -> float:
-        """Gives the processor time that this usually takes."""
-        started = time.thread_time()
-        with self._failures_as_warnings():
-            write_report(self._folder, view)
-        spent = time.thread_time() - started
-        # The lesser of two, because the first also loads Plotly.
-        usual, self._report_seconds = min(spent, self._report_seconds), spent
-        return usual
 
     @contextmanager
     def _failures_as_warnings(self) -> Iterator[None]:

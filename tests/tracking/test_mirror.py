@@ -26,7 +26,7 @@ from benchmarks.made_up_study import add
 from kwsnas.study.store import Study
 from kwsnas.tracking import mirror
 
-mirror._SECONDS_BETWEEN_ROUNDS, mirror._REPORT_SHARE_OF_TIME = 0, 1
+mirror._LONGEST_PAUSE_SECONDS = 0
 study = Study(pathlib.Path(sys.argv[1]))
 with mirror.mirrored(study) as following:
     for steps in itertools.count(1):
@@ -39,8 +39,7 @@ with mirror.mirrored(study) as following:
 @pytest.fixture
 def no_pauses(monkeypatch):
     monkeypatch.setattr("kwsnas.tracking.follower._FIRST_RETRY_SECONDS", 0.1)
-    monkeypatch.setattr("kwsnas.tracking.mirror._SECONDS_BETWEEN_ROUNDS", 0)
-    monkeypatch.setattr("kwsnas.tracking.mirror._REPORT_SHARE_OF_TIME", 1)
+    monkeypatch.setattr("kwsnas.tracking.mirror._LONGEST_PAUSE_SECONDS", 0)
 
 
 def has_ended(process):
@@ -156,7 +155,7 @@ def test_trials_in_quick_succession_share_a_round_and_leave_the_search_no_work(s
 
     monkeypatch.setattr(Study, "metrics", watched_metrics)
     monkeypatch.setattr("kwsnas.tracking.follower.Follower._write", lambda _, v: views.append(v))
-    monkeypatch.setattr("kwsnas.tracking.mirror._SECONDS_BETWEEN_ROUNDS", 1000)
+    monkeypatch.setattr("kwsnas.tracking.mirror._SHORTEST_PAUSE_SECONDS", 60)
     with mirrored(study) as mirror:
         wait_until(lambda: views)
         for trial in range(1, 5):
