@@ -27,6 +27,10 @@ class Store:
         return Store, (self._source,)
 
     @property
+    def path(self) -> Path | None:
+        return self._source if isinstance(self._source, Path) else None
+
+    @property
     def samples(self) -> Pcm:
         if self._samples is None:
             assert isinstance(self._source, Path)
@@ -119,6 +123,10 @@ class Clips:
     def moved(self, move: Callable[[Store], Store]) -> Self:
         return replace(self, _stores=tuple(map(move, self._stores)))
 
+    def excerpts(self) -> list[Excerpt]:
+        places = self._places.tolist()
+        return [Excerpt(self._stores[store], start, stop) for store, start, stop in places]
+
 
 class Part(NamedTuple):
     """One split."""
@@ -187,22 +195,35 @@ class Dataset:
         )
         return self._changed({"train": Part(clips, others, train.speech)}, "without", sorted(keys))
 
-    def detached(self) -> Self:
-        """For another machine: its pickle carries all audio but that of the test split."""
+    def for_trials(self) -> Self:
+        """Without the test split, and without the findings, which name this machine's files."""
+        parts: dict[Split, Part] = {s: part for s, part in self._parts.items() if s != "test"}
+        return replace(self, _parts=parts, findings=Findings())
 
-        @cache
-        def move(store: Store) -> Store:
-            return Store(store.samples)
+    def excerpts(self) -> list[Excerpt]:
+        """All of its audio. They may overlap."""
+        found = list(self._noise)
+        for part in self._parts.values():
+            found += [*part.clips.excerpts(), *part.others.excerpts(), *part.speech]
+        return found
+
+    def moved(self, move: Callable[[Store], Store]) -> Self:
+        """The same audio, read from other stores."""
+        once = cache(move)
 
         def moved(excerpts: list[Excerpt]) -> list[Excerpt]:
-            return [excerpt._replace(store=move(excerpt.store)) for excerpt in excerpts]
+            return [excerpt._replace(store=once(excerpt.store)) for excerpt in excerpts]
 
         parts: dict[Split, Part] = {
-            split: Part(part.clips.moved(move), part.others.moved(move), moved(part.speech))
+            split: Part(part.clips.moved(once), part.others.moved(once), moved(part.speech))
             for split, part in self._parts.items()
-            if split != "test"
         }
-        return replace(self, _parts={**self._parts, **parts}, _noise=moved(self._noise))
+        return replace(self, _parts=parts, _noise=moved(self._noise))
+
+    def detached(self) -> Self:
+        """Its pickle carries all audio but that of the test split."""
+        moved = self.for_trials().moved(lambda store: Store(store.samples))
+        return replace(self, _parts={**self._parts, **moved._parts}, _noise=moved._noise)
 
     def _changed(self, parts: Mapping[Split, Part], *change: object) -> Self:
         fingerprint = stable_hash(self.fingerprint, *change)

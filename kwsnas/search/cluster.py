@@ -8,18 +8,19 @@ Ray reads its settings when it is first imported, so import it only inside a `cl
 import logging
 import os
 import secrets
-import signal
 import site
 import socket
-import tempfile
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from kwsnas import folders
-from kwsnas.errors import InputError
+from kwsnas.errors import InputError, JobError
+from kwsnas.search import interrupts, lean_ray
+from kwsnas.search.private_folder import private_folder
 
 _GUARD = {
     # Linux reads this too. Off, every listener binds to loopback.
@@ -31,6 +32,8 @@ _GUARD = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     # At Ray's own 15, any other busy program would starve a search that has a time limit.
     "RAY_worker_niceness": "0",
+    # Or a SIGTERM while Ray starts would print a C++ stack.
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
 }
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
@@ -46,8 +49,10 @@ _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITI
 
 _BYTES_A_PROCESS = 1_500_000_000
 _OBJECT_STORE_BYTES = 256 * 2**20
-# A socket's path may have 103 bytes on macOS and 107 on Linux. Ray adds 64, and our folder 16.
-_LONGEST_TEMPORARY_FOLDER = 23
+
+
+class _MisuseError(RuntimeError):
+    """The calling code is at fault, not Ray or this machine."""
 
 
 @contextmanager
@@ -59,50 +64,82 @@ def cluster(address: str | None = None, workers: int | None = None) -> Iterator[
     """
     if workers is not None and workers < 1:
         raise InputError(f"The number of workers must be at least 1, not {workers}.")
-    on_terminate = signal.getsignal(signal.SIGTERM)
-    try:
-        with _private(workers) if address is None else _joined(address, workers) as slots:
-            yield slots
-    finally:
-        if signal.getsignal(signal.SIGTERM) is not on_terminate:
-            signal.signal(signal.SIGTERM, on_terminate)
+    with _private(workers) if address is None else _joined(address, workers) as slots:
+        yield slots
+
+
+def check_alive() -> None:
+    """Fails if the private Ray has died. It asks Ray nothing, so it cannot hang."""
+    from ray._private import worker
+
+    node: Any = worker._global_node
+    for name, process in node.dead_processes():
+        if name in ("gcs_server", "raylet"):
+            raise JobError(
+                f"Ray has died: its {name} ended with status {process.returncode}. The same "
+                "command continues the search; with --workers 0 it does so without Ray."
+            )
+
+
+@contextmanager
+def guarded(home: Path) -> Iterator[None]:
+    """Imports Ray. A node that is started in this block stays on loopback, and is lean."""
+    # Settings meant for some other cluster could redirect this one, or open it up.
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    for_workers = {
+        "HOME": str(home),
+        "USERPROFILE": str(home),
+        # These two would move with the home.
+        folders.CACHE_VARIABLE: str(folders.cache("")),
+        "PYTHONUSERBASE": site.getuserbase(),
+    }
+    with _environment(inherited | _GUARD | lean_ray.SETTINGS):
+        _import_ray()
+    _furnish(home)
+    with (
+        _environment(inherited | _GUARD | lean_ray.SETTINGS | _ONE_THREAD | for_workers),
+        lean_ray.without_extras(),
+    ):
+        yield
 
 
 @contextmanager
 def _private(workers: int | None) -> Iterator[int]:
-    # Settings meant for some other cluster could redirect this one, or open it up.
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
-    with _environment(inherited | _GUARD):
-        _import_ray()
-    import ray
-
-    slots = workers or _usable_workers()
-    short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMPORARY_FOLDER
-    with tempfile.TemporaryDirectory(prefix="kwsnas-", dir=None if short else "/tmp") as home:
-        _furnish(Path(home))
-        for_workers = {
-            "HOME": home,
-            "USERPROFILE": home,
-            # These two would move with the home.
-            folders.CACHE_VARIABLE: str(folders.cache("")),
-            "PYTHONUSERBASE": site.getuserbase(),
-        }
+    with ExitStack() as stack:
         try:
-            with _environment(inherited | _GUARD | _ONE_THREAD | for_workers):
-                ray.init(
-                    address="local",
-                    include_dashboard=False,
-                    num_cpus=slots,
-                    num_gpus=0,
-                    # Ray asks a metadata service about anything in /dev that might be a TPU.
-                    resources={"TPU": 0},
-                    object_store_memory=_OBJECT_STORE_BYTES,
-                    _temp_dir=home,
-                    **_QUIET,
-                )
+            with interrupts.never_lost():
+                home = stack.enter_context(private_folder())
+                stack.callback(_stop, home)
+                slots = _start(home, workers)
             yield slots
         finally:
-            _stop(home)
+            with interrupts.held_back():
+                stack.close()
+
+
+def _start(home: Path, workers: int | None) -> int:
+    try:
+        with guarded(home), _standard_error_silenced():
+            import ray
+
+            slots = workers or _usable_workers()
+            ray.init(
+                address="local",
+                include_dashboard=False,
+                num_cpus=slots,
+                # Ray asks a metadata service about anything in /dev that might be a TPU.
+                resources={"TPU": 0},
+                object_store_memory=_OBJECT_STORE_BYTES,
+                _temp_dir=str(home),
+                **_QUIET,
+            )
+    except _MisuseError:
+        raise
+    except Exception as error:  # Ray raises the bare class too
+        raise JobError(
+            f"Ray did not start: {_last_line(error)}. --workers 0 searches without it."
+        ) from error
+    return slots
 
 
 def _furnish(home: Path) -> None:
@@ -118,24 +155,27 @@ def _furnish(home: Path) -> None:
 @contextmanager
 def _joined(address: str, workers: int | None) -> Iterator[int]:
     environment = _GIVE_UP_SOON | dict(os.environ) | _GUARD
-    with _environment(environment):
+    with interrupts.never_lost(), _environment(environment):
         _import_ray()
     import ray
 
     try:
-        with _environment(environment), _standard_error_silenced():
-            ray.init(address=_reachable(address), **_QUIET)
-    except (OSError, RuntimeError, ray.exceptions.AuthenticationError) as error:
-        ray.shutdown()
-        reason = str(error.__cause__ or error).strip().rpartition("\n")[2].rstrip(".")
-        raise InputError(
-            f"Cannot join a Ray cluster at {address!r}: {reason}. "
-            "This machine must be a node of the cluster. To search locally, give no address."
-        ) from None
-    try:
+        try:
+            with interrupts.never_lost(), _environment(environment), _standard_error_silenced():
+                ray.init(address=_reachable(address), **_QUIET)
+        except (OSError, RuntimeError, ray.exceptions.AuthenticationError) as error:
+            raise InputError(
+                f"Cannot join a Ray cluster at {address!r}: {_last_line(error)}. "
+                "This machine must be a node of the cluster. To search locally, give no address."
+            ) from None
         yield workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
     finally:
-        ray.shutdown()
+        with interrupts.held_back():
+            ray.shutdown()
+
+
+def _last_line(error: Exception) -> str:
+    return str(error.__cause__ or error).strip().rpartition("\n")[2].rstrip(".")
 
 
 def _reachable(address: str) -> str:
@@ -162,12 +202,12 @@ def _import_ray() -> None:
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     if ray_constants.ENABLE_RAY_CLUSTER:
-        raise RuntimeError(
+        raise _MisuseError(
             "Ray was imported before kwsnas could keep it on loopback. "
             "Import it only inside a `with cluster()` block."
         )
     if ray.is_initialized():
-        raise RuntimeError("Ray is already running in this process.")
+        raise _MisuseError("Ray is already running in this process.")
     # Each private cluster has its own token, and Ray would keep the last one's.
     AuthenticationTokenLoader.instance().reset_cache()
     # Whatever `log_to_driver` says, Ray would print a worker's death on standard output.
@@ -186,15 +226,17 @@ def _usable_workers() -> int:
     return max(min(cores, int(get_system_memory()) // _BYTES_A_PROCESS - 1), 1)
 
 
-def _stop(home: str) -> None:
+def _stop(home: Path) -> None:
     """Ray's shutdown misses what tasks have started, and a cluster that was still starting."""
+    if "ray._private.worker" not in sys.modules:
+        return
     import psutil  # type: ignore[import-untyped]  # Ray brings its own copy.
     import ray
 
     processes = []
     for child in psutil.Process().children():
         with suppress(psutil.Error):
-            if any(home in argument for argument in child.cmdline()):
+            if any(str(home) in argument for argument in child.cmdline()):
                 processes += [child, *child.children(recursive=True)]
     try:
         ray.shutdown()

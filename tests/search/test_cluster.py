@@ -1,15 +1,10 @@
-"""Each test runs Ray in a process of its own, since Ray reads its settings once, at import."""
-
 import ipaddress
-import json
 import os
 import re
 import signal
 import site
 import socket
 import subprocess
-import sys
-import time
 import uuid
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,19 +13,17 @@ import pytest
 
 from kwsnas.errors import InputError
 from kwsnas.search.cluster import cluster
-
-PRELUDE = """
-import json, os, signal, site, subprocess, sys, time
-from kwsnas import folders
-from kwsnas.errors import InputError
-from kwsnas.search.cluster import cluster
-
-# A test run in the background would hand down a Ctrl-C that is ignored.
-signal.signal(signal.SIGINT, signal.default_int_handler)
-
-def say(**facts):
-    print(json.dumps(facts), flush=True)
-"""
+from tests.commands import KWSNAS
+from tests.search.scripts import (
+    command,
+    descendants,
+    eventually,
+    heard,
+    processes,
+    run,
+    small_search,
+    started,
+)
 
 TWO_SEARCHES = """
 def look_around():
@@ -80,11 +73,13 @@ with cluster(workers=3):
 """
 
 INTERRUPTED = """
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 try:
     with cluster(workers=1):
         time.sleep(600)
 except KeyboardInterrupt:
     say()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     time.sleep(600)
 """
 
@@ -99,71 +94,27 @@ for address in sys.argv[1:]:
 """
 
 
-def command(script, *arguments):
-    return [sys.executable, "-c", PRELUDE + script, *arguments]
-
-
-def run(arguments, **variables):
-    """What the script said, a value a line. Any other output fails."""
-    done = subprocess.run(
-        arguments, env=os.environ | variables, capture_output=True, text=True, timeout=240
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def processes():
-    """The command line and parent of each living process, by id."""
-    found = {}
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            state, parent = (folder / "stat").read_text().rpartition(")")[2].split()[:2]
-            if state != "Z":
-                found[int(folder.name)] = ((folder / "cmdline").read_bytes(), int(parent))
-        except OSError:
-            continue
-    return found
-
-
-def descendants(pid):
-    table = processes()
-    family = {pid}
-    while more := {each for each, (_, parent) in table.items() if parent in family} - family:
-        family |= more
-    return {each: table[each][0] for each in family - {pid}}
-
-
-@pytest.fixture
-def start():
-    """Starts a script, and ends it after the test if it still runs."""
-    started = []
-
-    def start(script):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        started.append(subprocess.Popen(command(script), text=True, **pipes))
-        return started[-1]
-
-    yield start
-    for process in started:
-        process.terminate()
-        process.communicate(timeout=60)
-
-
 @pytest.fixture(scope="module")
-def isolated(tool, tmp_path_factory):
-    """Two searches in a row, traced, where the only network is loopback."""
+def traced(tool):
+    """traced(file) begins a command: its only network is loopback, and its calls go to the file."""
     unshare = [tool("unshare"), "-n" if os.geteuid() == 0 else "-rn"]
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:
         tool("permission to make a network namespace")
+    loopback_up = ["sh", "-c", '"$0" link set lo up && exec "$@"', tool("ip")]
+    calls = "--trace=bind,connect,sendto,sendmsg,sendmmsg"
+    strace = [tool("strace"), "-fqq", "--seccomp-bpf", calls, "--signal=none"]
+    return lambda file: [*unshare, *loopback_up, *strace, "-o", file]
+
+
+@pytest.fixture(scope="module")
+def isolated(traced, tmp_path_factory):
+    """Two clusters in a row, traced."""
     folder = tmp_path_factory.mktemp("isolated")
     home, long_temporary, trace = folder / "home", folder / ("long" * 30), folder / "trace"
     home.mkdir()
     long_temporary.mkdir()
-    loopback_up = ["sh", "-c", '"$0" link set lo up && exec "$@"', tool("ip")]
-    traced = [tool("strace"), "-fqq", "--seccomp-bpf", "-o", trace]
-    calls = "--trace=bind,connect,sendto,sendmsg,sendmmsg"
     [facts] = run(
-        [*unshare, *loopback_up, *traced, calls, "--signal=none", *command(TWO_SEARCHES)],
+        [*traced(trace), *command(TWO_SEARCHES)],
         HOME=str(home),
         PYTHONUSERBASE=site.getuserbase(),
         TMPDIR=str(long_temporary),
@@ -174,14 +125,25 @@ def isolated(tool, tmp_path_factory):
     return SimpleNamespace(**facts, home=home, trace=trace.read_text())
 
 
-def test_every_listener_and_connection_is_on_loopback(isolated):
-    pattern = r'(\w+)\(.*?sin6?_port=htons\((\d+)\).*?"([0-9a-f.:]+)"'
-    calls = re.findall(pattern, isolated.trace)
+def check_loopback_only(trace):
+    calls = re.findall(r'(\w+)\(.*?sin6?_port=htons\((\d+)\).*?"([0-9a-f.:]+)"', trace)
     assert {"bind", "connect"} <= {call for call, _, _ in calls}
     for call, port, host in calls:
         assert ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback, (call, host)
         # Neither a name server, asked for a metadata service, nor the one in RAY_ADDRESS.
         assert port not in ("53", "9"), (call, host)
+
+
+def test_every_listener_and_connection_is_on_loopback(isolated):
+    check_loopback_only(isolated.trace)
+
+
+def test_a_whole_search_stays_on_loopback(traced, tmp_path):
+    search = [*KWSNAS, *small_search(tmp_path), "--trials", "1", "--workers", "1"]
+    done = subprocess.run([*traced(tmp_path / "trace"), *search], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "study" / "mlflow.db").exists()
+    check_loopback_only((tmp_path / "trace").read_text())
 
 
 def test_tasks_run_in_one_cluster_after_another(isolated):
@@ -207,37 +169,58 @@ def test_the_caller_and_their_home_are_left_as_they_were(isolated):
     assert not Path(isolated.worker["home"]).exists()
 
 
-def test_another_process_joins_by_address_and_ctrl_c_then_leaves_nothing(start):
-    host = start(HOST)
-    facts = json.loads(host.stdout.readline())
-    token = f"{facts['home']}/.ray/auth_token"
-    joined = run(
-        command(GUEST, facts["address"], "auto"),
-        RAY_AUTH_TOKEN_PATH=token,
-        RAY_ADDRESS=facts["address"],
-    )
-    assert joined == [{"slots": 3, "home": facts["home"]}] * 2
-    [refused] = run(command(GUEST, facts["address"]), RAY_AUTH_TOKEN=uuid.uuid4().hex)
-    assert "token" in refused["error"]
+def test_another_process_joins_by_address_and_ctrl_c_then_leaves_nothing():
+    with started(command(HOST)) as host:
+        facts = heard(host)
+        token = f"{facts['home']}/.ray/auth_token"
+        joined = run(
+            command(GUEST, facts["address"], "auto"),
+            RAY_AUTH_TOKEN_PATH=token,
+            RAY_ADDRESS=facts["address"],
+        )
+        assert joined == [{"slots": 3, "home": facts["home"]}] * 2
+        [refused] = run(command(GUEST, facts["address"]), RAY_AUTH_TOKEN=uuid.uuid4().hex)
+        assert "token" in refused["error"]
 
-    family = descendants(host.pid)
-    assert facts["program"] in family
-    host.send_signal(signal.SIGINT)
-    assert host.wait(timeout=60) == -signal.SIGINT
+        family = descendants(host.pid)
+        assert facts["program"] in family
+        host.send_signal(signal.SIGINT)
+        assert host.wait(timeout=60) == -signal.SIGINT
     assert not family.keys() & processes().keys()
     assert not Path(facts["home"]).exists()
 
 
-def test_ctrl_c_during_start_up_leaves_nothing(start):
-    driver = start(INTERRUPTED)
-    while b"dashboard.py" not in (lines := b"".join(descendants(driver.pid).values())):
-        assert driver.poll() is None
-        time.sleep(0.05)
-    home = re.search(rb"--temp-dir=([^\0]+)", lines)[1]
-    driver.send_signal(signal.SIGINT)
-    assert driver.stdout.readline() == "{}\n"
-    assert descendants(driver.pid) == {}
-    assert not Path(os.fsdecode(home)).exists()
+@pytest.mark.parametrize(
+    ("number", "program"), [(signal.SIGINT, b"gcs_server"), (signal.SIGTERM, b"raylet")]
+)
+def test_a_signal_during_start_up_leaves_nothing(number, program):
+    def home():
+        lines = b"".join(descendants(driver.pid).values())
+        return re.search(program + rb"\0.*?--log_dir=([^\0]+)/session_", lines)
+
+    with started(command(INTERRUPTED)) as driver:
+        folder = Path(os.fsdecode(eventually(home)[1]))
+        driver.send_signal(number)
+        assert heard(driver) == {}
+        assert descendants(driver.pid) == {}
+        assert not folder.exists()
+
+
+def test_a_ray_that_cannot_start_points_to_the_way_without_it():
+    script = """
+from kwsnas.errors import JobError
+from kwsnas.search import cluster as module
+module._OBJECT_STORE_BYTES = 1
+try:
+    with cluster(workers=1):
+        pass
+except JobError as error:
+    import psutil
+    say(error=str(error), children=len(psutil.Process().children()))
+"""
+    [said] = run(command(script))
+    assert re.match("Ray did not start: .*object store.*--workers 0", said["error"])
+    assert said["children"] == 0
 
 
 def test_an_address_with_no_cluster_is_bad_input():

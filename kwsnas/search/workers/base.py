@@ -1,12 +1,14 @@
 """What the driver asks of whatever runs its trials."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
 from kwsnas.data import Dataset
 from kwsnas.search.job import Job, Outcome
+
+RunTrial = Callable[[Job, Dataset], Outcome]
 
 
 @dataclass(frozen=True)

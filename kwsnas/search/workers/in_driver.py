@@ -8,15 +8,15 @@ from collections.abc import Mapping
 
 from kwsnas.data import Dataset
 from kwsnas.errors import InputError, JobError
-from kwsnas.search import trial
 from kwsnas.search.job import Job, Outcome
-from kwsnas.search.workers.base import Failure, Finished, Workers
+from kwsnas.search.workers.base import Failure, Finished, RunTrial, Workers
 
 _log = logging.getLogger(__name__)
 
 
 class InDriver(Workers):
-    def __init__(self) -> None:
+    def __init__(self, run_trial: RunTrial) -> None:
+        self._run_trial = run_trial
         self._datasets: Mapping[int, Dataset] = {}
         self._jobs: list[Job] = []
 
@@ -45,7 +45,7 @@ class InDriver(Workers):
 
     def _run(self, job: Job) -> Outcome | Failure:
         try:
-            return trial.run_trial(job, self._datasets[job.candidate.front_end.sample_rate_hz])
+            return self._run_trial(job, self._datasets[job.candidate.front_end.sample_rate_hz])
         except (InputError, JobError) as error:
             return Failure.of(error)
         except BdbQuit:
