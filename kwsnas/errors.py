@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class JobError(Exception):
     """The input was sound but the job cannot be done. The command exits with 1."""
+
+
+DIVERGED = "its training diverged"
+"""Why a trial failed, if its design is to blame, and so is not tried again."""

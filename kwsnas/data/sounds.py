@@ -1,7 +1,8 @@
 """The things a spotter must tell apart: keywords, other words, talk, and made near-misses."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +44,23 @@ class Sounds:
         labels = self._clips.labels
         self.has_other_words = bool((labels == self.unknown).any())
         self.has_speech = bool(self._speech)
-        self._keywords = self._draws(np.flatnonzero(labels < self.unknown))
-        self._others = self._draws(np.flatnonzero(labels == self.unknown))
+        self._keywords = self._draws(np.flatnonzero(labels < self.unknown), self._shuffled)
+        self._others = self._draws(np.flatnonzero(labels == self.unknown), self._shuffled)
+
+    def in_turn(self, keywords: bool, phase: float) -> Callable[[], Sound]:
+        """Keywords, or other words. Each word's clips come in one order, begun at this phase.
+
+        So draws with evenly spread phases hear every clip between them before any repeats.
+        """
+
+        def from_phase(indices: NDArray[np.intp]) -> Iterator[int]:
+            order = np.random.default_rng(0).permutation(indices)
+            return cycle(np.roll(order, -int(phase * len(order))).tolist())
+
+        labels = self._clips.labels
+        chosen = labels < self.unknown if keywords else labels == self.unknown
+        draws = self._draws(np.flatnonzero(chosen), from_phase)
+        return lambda: self._clip(next(draws))
 
     def keyword(self) -> Sound:
         return self._clip(next(self._keywords))
@@ -128,7 +144,9 @@ class Sounds:
         samples = self._clips.pcm(index)[first : end + margin].astype(np.float32)
         return Sound(samples, int(self._clips.labels[index]), start - first, end + 1 - first)
 
-    def _draws(self, indices: NDArray[np.intp]) -> Iterator[int]:
+    def _draws(
+        self, indices: NDArray[np.intp], ordered: Callable[[NDArray[np.intp]], Iterator[int]]
+    ) -> Iterator[int]:
         """A word comes up as the root of its count, so that rare ones are heard too.
 
         Its synthetic clips, however many, come up as often as its real ones.
@@ -142,7 +160,7 @@ class Sounds:
                 for made in (False, True)
                 if len(own := indices[(words == word) & (synthetic == made)])
             ]
-            shuffles += map(self._shuffled, kinds)
+            shuffles += map(ordered, kinds)
             weights += [np.sqrt(count) / len(kinds)] * len(kinds)
         while True:
             for group in self._random.choice(len(weights), 256, p=weights / np.sum(weights)):

@@ -31,6 +31,7 @@ _SCRAP_SHARE = 0.05
 # The RMS of a word. Recordings made with a phone lie near the usual level.
 _USUAL_DBFS, _LOUDEST_DBFS = -24.0, -10.0
 _BELOW_BOARD_DB = 12
+_GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly, however many are taken
 
 
 class Stream(NamedTuple):
@@ -62,7 +63,7 @@ def streams(dataset: Dataset, board_dbfs: float, seed: int) -> Iterator[Stream]:
     random = np.random.default_rng(seed)
     sounds, length = Sounds(dataset, "train", random), slot_samples(dataset)
     room, scarcity = _Room(dataset, board_dbfs, random), scarcity_of(dataset)
-    kinds, shares = zip(*_mix(sounds, length), strict=True)
+    kinds, shares = zip(*_mix(sounds, length, seed * _GOLDEN_RATIO % 1), strict=True)
     while True:
         voice = np.zeros((SLOTS, length), np.float32)
         drawn = [kinds[i]() for i in random.choice(len(kinds), SLOTS, p=shares / np.sum(shares))]
@@ -82,11 +83,11 @@ def streams(dataset: Dataset, board_dbfs: float, seed: int) -> Iterator[Stream]:
         yield Stream(room.heard(voice.reshape(-1)), labels, starts, ends, is_talk)
 
 
-def _mix(sounds: Sounds, length: int) -> list[tuple[Callable[[], Sound], float]]:
+def _mix(sounds: Sounds, length: int, phase: float) -> list[tuple[Callable[[], Sound], float]]:
     """Each kind of sound, with its weight."""
     return [
-        (sounds.keyword, min(0.25 + 0.05 * sounds.unknown, 0.65)),
-        (sounds.other_word, 0.2 * sounds.has_other_words),
+        (sounds.in_turn(keywords=True, phase=phase), min(0.25 + 0.05 * sounds.unknown, 0.65)),
+        (sounds.in_turn(keywords=False, phase=phase), 0.2 * sounds.has_other_words),
         # Several keywords are near misses for each other already.
         (sounds.near_miss, _NEAR_MISS_SHARE / sounds.unknown),
         (lambda: sounds.talk(length), _SPEECH_SHARE if sounds.has_speech else _BABBLE_SHARE),

@@ -1,9 +1,8 @@
 """Features of many training streams, made in parts that trials and studies share."""
 
 import inspect
-import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 import soxr
 from numpy.typing import NDArray
 
@@ -19,16 +17,18 @@ from kwsnas import folders, storage
 from kwsnas.codegen.frontend import front_end_files
 from kwsnas.data import Dataset, augment, sounds, streams
 from kwsnas.data.catalogue import stable_hash
+from kwsnas.features import parts
 from kwsnas.features.extract import extract
+from kwsnas.features.parts import Part
 from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.operator import Codes
 
 CACHE_LIMIT_BYTES = 2 * 2**30
+"""For features, and again for the audio that they are made from."""
+_SHARED_AUDIO_BYTES = CACHE_LIMIT_BYTES // 2
 _STREAMS_A_PART = 120
 _MOST_BYTES = 600 * 2**20
 _ARRAYS = ("features", *streams.Stream._fields[1:])
-
-_Part = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -59,54 +59,60 @@ def make_pool(
 ) -> Pool:
     """About `count` streams, or as many as can be made in `seconds`."""
     deadline = time.monotonic() + seconds
-    recipe = (dataset.fingerprint, front_end_files(front_end), board_dbfs, _code_of_streams())
+    audio_key = stable_hash(dataset.fingerprint, dataset.rate_hz, board_dbfs, _code_of_streams())
+    key = stable_hash(audio_key, front_end_files(front_end))
     ratio = front_end.sample_rate_hz / dataset.rate_hz
     slot_samples = round(ratio * streams.slot_samples(dataset))
 
-    def part(index: int) -> _Part:
-        key, source = stable_hash(recipe, index), streams.streams(dataset, board_dbfs, index)
+    def features(index: int) -> Part:
+        part = _audio(dataset, board_dbfs, audio_key, index)
         if ratio != 1:
-            key = stable_hash(key, ratio)
-            source = (_resampled(stream, ratio, slot_samples) for stream in source)
-        path = folders.cache("features") / f"{key}.safetensors"
-        return _cached(path, lambda: _made(source, front_end))
+            part = _resampled(part, ratio, slot_samples)
+        part["features"] = np.stack([extract(front_end, pcm) for pcm in part.pop("pcm")])
+        return part
 
-    first = part(0)
-    most = min(-(-count // _STREAMS_A_PART), max(_MOST_BYTES // first["features"].nbytes, 1))
-    arrays = {name: np.empty((most, *rows.shape), rows.dtype) for name, rows in first.items()}
-    made = 0
-    while made < most and (not made or time.monotonic() < deadline):
-        for name, rows in (part(made) if made else first).items():
-            arrays[name][made] = rows
-        made += 1
-    storage.trim(folders.cache("features"), CACHE_LIMIT_BYTES)
-    joined = {name: array[:made].reshape(-1, *array.shape[2:]) for name, array in arrays.items()}
+    stream_bytes = front_end.frames(streams.SLOTS * slot_samples) * front_end.features
+    most = -(-min(count, _MOST_BYTES // stream_bytes) // _STREAMS_A_PART)
+    paths = {index: _path("features", key, index) for index in range(most)}
+    arrays: Part = {}
+    made = []
+    for index, part in parts.each_cached(paths, features):
+        arrays = arrays or {n: np.empty((most, *x.shape), x.dtype) for n, x in part.items()}
+        for name, rows in part.items():
+            arrays[name][index] = rows
+        made.append(index)
+        if time.monotonic() > deadline:
+            break
+    for name in ("features", "streams"):
+        storage.trim(folders.cache(name), CACHE_LIMIT_BYTES)
+    kept = slice(None) if len(made) == most else sorted(made)
+    joined = {name: array[kept].reshape(-1, *array.shape[2:]) for name, array in arrays.items()}
     return Pool(**joined, slot_samples=slot_samples, scarcity=streams.scarcity_of(dataset))
 
 
-def _resampled(stream: streams.Stream, ratio: float, slot_samples: int) -> streams.Stream:
+def _audio(dataset: Dataset, board_dbfs: float, key: str, index: int) -> Part:
+    """It takes longer to make than its features, so front ends share the first parts."""
+
+    def made() -> Part:
+        rows = islice(streams.streams(dataset, board_dbfs, index), _STREAMS_A_PART)
+        columns = map(np.stack, zip(*rows, strict=True))
+        return dict(zip(streams.Stream._fields, columns, strict=True))
+
+    part_bytes = 2 * _STREAMS_A_PART * streams.SLOTS * streams.slot_samples(dataset)
+    is_kept = (index + 1) * part_bytes <= _SHARED_AUDIO_BYTES
+    return parts.cached(_path("streams", key, index), made) if is_kept else made()
+
+
+def _path(kind: str, key: str, index: int) -> Path:
+    return folders.cache(kind) / f"{stable_hash(key, index)}.safetensors"
+
+
+def _resampled(part: Part, ratio: float, slot_samples: int) -> Part:
     """For a teacher, whose sample rate is not always its student's."""
-    pcm = soxr.resample(stream.pcm.astype(np.float32), 1, ratio)
-    return stream._replace(
-        pcm=np.resize(augment.quantized(pcm), streams.SLOTS * slot_samples),
-        word_starts=(ratio * stream.word_starts).astype(np.int64),
-        word_ends=(ratio * stream.word_ends).astype(np.int64),
-    )
-
-
-def _made(source: Iterator[streams.Stream], front_end: FrontEnd) -> _Part:
-    rows = [(extract(front_end, pcm), *rest) for pcm, *rest in islice(source, _STREAMS_A_PART)]
-    return dict(zip(_ARRAYS, map(np.stack, zip(*rows, strict=True)), strict=True))
-
-
-def _cached(path: Path, make: Callable[[], _Part]) -> _Part:
-    try:
-        os.utime(path)
-        return safetensors.numpy.load(path.read_bytes())
-    except (FileNotFoundError, safetensors.SafetensorError):
-        part = make()
-    storage.write_whole(path, safetensors.numpy.save(part))
-    return part
+    rows = (soxr.resample(pcm.astype(np.float32), 1, ratio) for pcm in part["pcm"])
+    pcm = np.stack([np.resize(augment.quantized(x), streams.SLOTS * slot_samples) for x in rows])
+    moved = {name: (ratio * part[name]).astype(np.int64) for name in ("word_starts", "word_ends")}
+    return part | moved | {"pcm": pcm}
 
 
 @cache

@@ -86,6 +86,12 @@ def _mel(hertz: ArrayLike) -> NDArray[np.float64]:
     return np.log1p(np.asarray(hertz, np.float64) / 700)
 
 
+def band_centres(sample_rate_hz: int, bands: int) -> NDArray[np.float64]:
+    """On the mel scale."""
+    lowest, highest = _mel([LOWEST_HZ, sample_rate_hz / 2])
+    return np.linspace(lowest, highest, bands + 2)[1:-1]
+
+
 @cache
 def mel_bank(sample_rate_hz: int, fft_size: int, bands: int) -> MelBank:
     whole = 1 << WEIGHT_BITS

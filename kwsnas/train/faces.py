@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kwsnas.graph.graph import Layer
-from kwsnas.graph.operator import Operator, Parameters
+from kwsnas.graph.operator import Operator, Parameters, Taps
 from kwsnas.graph.operators import Convolution, Depthwise, Mean, Weighted
 from kwsnas.graph.scaling import integer_parameters
+from kwsnas.train import shortcuts
 from kwsnas.train.rounding import WeightRounding, rounded
 
 
@@ -31,21 +32,27 @@ class Face(nn.Module, ABC):
         return self.log_step.exp().item()
 
     @abstractmethod
-    def affine(self, padded: Tensor) -> Tensor: ...
+    def affine(self, values: Tensor) -> Tensor: ...
 
     @abstractmethod
     def integers(self, input_step: float, skip_step: float) -> Parameters: ...
 
-    def quantize(self, step: float, is_learned: bool = True) -> None:
-        self.log_step = nn.Parameter(torch.tensor(math.log(step)), requires_grad=is_learned)
+    def quantize(self, step: Tensor, is_learned: bool = True) -> None:
+        self.log_step = nn.Parameter(step.log(), requires_grad=is_learned)
 
     def forward(self, values: Tensor, skip: Tensor | None = None) -> Tensor:
+        if skip is not None and (lacking := self.layer.output.channels - skip.shape[-1]):
+            skip = functional.pad(skip, (0, lacking))
+        return self.activated(self.affine(values), skip)
+
+    def padded(self, values: Tensor) -> Tensor:
         time, frequency = self.layer.operator.time, self.layer.operator.frequency
         padding = (0, 0, frequency.before, frequency.after, time.before, time.after)
-        values = self.affine(functional.pad(values, padding) if any(padding) else values)
+        return functional.pad(values, padding) if any(padding) else values
+
+    def activated(self, values: Tensor, skip: Tensor | None) -> Tensor:
         if skip is not None:
-            lacking = values.shape[-1] - skip.shape[-1]
-            values = values + (functional.pad(skip, (0, lacking)) if lacking else skip)
+            values = values + skip
         output = self.layer.output
         if self.log_step is None:
             return values if output.zero else values.relu()
@@ -54,9 +61,13 @@ class Face(nn.Module, ABC):
 
 
 class MeanFace(Face):
-    def affine(self, padded: Tensor) -> Tensor:
-        time = self.layer.operator.time
-        images = padded.mean(dim=2, keepdim=True).permute(0, 3, 1, 2)
+    def affine(self, values: Tensor) -> Tensor:
+        operator = self.layer.operator
+        time, positions = operator.time, operator.frequency.count
+        if positions == 1 and shortcuts.apply_to(values):
+            evenly = values.new_full((values.shape[-1], time.count, 1, 1), 1 / time.count)
+            return shortcuts.depthwise(operator, values, evenly, None)
+        images = self.padded(values).mean(dim=2, keepdim=True).permute(0, 3, 1, 2)
         return functional.avg_pool2d(images, (time.count, 1), (time.stride, 1)).permute(0, 2, 3, 1)
 
     def integers(self, input_step: float, skip_step: float) -> Parameters:
@@ -78,30 +89,44 @@ class WeightedFace(Face):
         self.weight = nn.Parameter(torch.randn(shape) / math.sqrt(math.prod(shape[1:])))
         self.bias = nn.Parameter(torch.zeros(shape[0]))
         self.norm = nn.BatchNorm1d(shape[0]) if layer.operator.relu else None
-        self.mask: Tensor | None = None
+        self.mask: Tensor | None
+        self.register_buffer("mask", None, persistent=False)
         self.rounding: WeightRounding | None = None
 
-    def affine(self, padded: Tensor) -> Tensor:
-        weight = self.kept_weight()
+    def affine(self, values: Tensor) -> Tensor:
+        weight, bias = self.kept_weight(), None if self.norm else self.bias
         if self.rounding:
             weight = self.rounding(weight)
-        values = self._convolve(padded, weight, None if self.norm else self.bias)
-        return self.norm(values.flatten(0, 2)).view(values.shape) if self.norm else values
-
-    def _convolve(self, padded: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         time, frequency = self.operator.time, self.operator.frequency
-        groups = self.layer.source.channels // weight.shape[-1]
-        if groups == time.count == time.stride == frequency.count == frequency.stride == 1:
-            return functional.linear(padded, weight.flatten(1), bias)
+        if isinstance(self.operator, Convolution):
+            return functional.linear(self._patches(values), weight.flatten(1), bias)
+        if shortcuts.apply_to(values):
+            return shortcuts.depthwise(self.operator, values, weight, bias)
         images = functional.conv2d(
-            padded.permute(0, 3, 1, 2),
+            self.padded(values).permute(0, 3, 1, 2),
             weight.permute(0, 3, 1, 2),
             bias,
             stride=(time.stride, frequency.stride),
             dilation=(time.dilation, 1),
-            groups=groups,
+            groups=len(weight),
         )
         return images.permute(0, 2, 3, 1)
+
+    def _patches(self, values: Tensor) -> Tensor:
+        """For each output, its inputs in the order of its weights."""
+        time, frequency = self.operator.time, self.operator.frequency
+        if time == frequency == Taps():
+            return values
+        windows = self.padded(values).unfold(1, time.extent, time.stride)[..., :: time.dilation]
+        windows = windows.unfold(2, frequency.count, frequency.stride)
+        return windows.permute(0, 1, 2, 4, 5, 3).flatten(3).contiguous()
+
+    def activated(self, values: Tensor, skip: Tensor | None) -> Tensor:
+        if self.norm and self.training and shortcuts.apply_to(values):
+            return shortcuts.normed_relu(self.norm, values, skip)
+        if self.norm:
+            values = self.norm(values.flatten(0, 2)).view(values.shape)
+        return super().activated(values, skip)
 
     def kept_weight(self) -> Tensor:
         return self.weight if self.mask is None else self.weight * self.mask
@@ -110,7 +135,7 @@ class WeightedFace(Face):
         self.rounding = self.rounding or WeightRounding(self.layer, self.kept_weight())
 
     @torch.no_grad()
-    def quantize(self, step: float, is_learned: bool = True) -> None:
+    def quantize(self, step: Tensor, is_learned: bool = True) -> None:
         super().quantize(step, is_learned)
         if self.norm:
             assert self.norm.running_var is not None
@@ -128,8 +153,8 @@ class WeightedFace(Face):
         return integer_parameters(
             self.layer,
             weights,
-            gains=steps.double().numpy() * input_step / self.step,
-            offsets=self.bias.double().numpy() / self.step,
+            gains=steps.cpu().double().numpy() * input_step / self.step,
+            offsets=self.bias.cpu().double().numpy() / self.step,
             skip_gain=skip_step / self.step,
         )
 

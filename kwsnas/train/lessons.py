@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,16 +14,14 @@ from torch.nn import functional
 from kwsnas.data.streams import SLOTS
 from kwsnas.features.pool import Pool
 from kwsnas.graph.graph import Graph
-from kwsnas.graph.operator import Codes
+from kwsnas.train import hardware
 from kwsnas.train.teaching import Teaching
+from kwsnas.train.variations import Variations
 
 _STREAMS_A_BATCH = 12
 _MINED_A_BATCH = 1
 _PASSES_BEFORE_MINING = 3
 _MOST_MINED_REPEATS = 8
-_MASKED_BANDS_SHARE = 0.25
-_MASKED_MOMENTS = 3
-_LONGEST_MASKED_MS = 80
 
 _EARLIEST_SECONDS = 0.1
 """Before a word's end. A high score sooner than this earns nothing."""
@@ -48,18 +47,19 @@ class Lessons(ABC):
         pool: Pool,
         random: np.random.Generator,
         teaching: Teaching | None = None,
+        variety: float = 0,
     ) -> None:
         self.graph, self.pool, self.random, self._teaching = graph, pool, random, teaching
+        self._features = torch.as_tensor(pool.features, device=hardware.device())
+        self._variations = Variations(self._features, graph.front_end, variety, random)
         self.keywords = graph.output.channels - 2
         self.rate_hz = graph.front_end.sample_rate_hz
         self._false_scores = np.zeros(len(pool.features))
         self._repeats = np.zeros(len(pool.features), np.int64)
 
     @staticmethod
-    def of(
-        graph: Graph, pool: Pool, random: np.random.Generator, teaching: Teaching | None = None
-    ) -> "Lessons":
-        return (WindowLessons if graph.replay else StreamLessons)(graph, pool, random, teaching)
+    def kind_for(graph: Graph) -> type["StreamLessons | WindowLessons"]:
+        return WindowLessons if graph.replay else StreamLessons
 
     def __iter__(self) -> Iterator[tuple[Tensor, Loss]]:
         """Input codes, and a function from the network's logits to their loss. Endless."""
@@ -70,7 +70,7 @@ class Lessons(ABC):
             batches = max(count // (_STREAMS_A_BATCH - mined), 1)
             for rows in np.array_split(self.random.permutation(count), batches):
                 rows = np.concatenate([rows, self._hard_negatives(mined)])
-                yield self._lesson(rows, self._masked(self.pool.features[rows]))
+                yield self._lesson(rows, self._variations.of(rows))
             passes += 1
 
     @abstractmethod
@@ -78,14 +78,14 @@ class Lessons(ABC):
 
     def _answer_loss(self, rows: Rows, answers: Tensor, truth: NDArray[np.int64]) -> Tensor:
         """`answers` are [streams, slots, keywords and then no keyword], as logits."""
-        right = answers.log_softmax(dim=-1).gather(-1, torch.from_numpy(truth)[..., None])[..., 0]
-        false_scores = (1 - right.detach().exp().numpy()) * self.pool.is_talk[rows]
+        right = answers.log_softmax(dim=-1).gather(-1, self._tensor(truth)[..., None])[..., 0]
+        false_scores = (1 - right.exp().numpy(force=True)) * self.pool.is_talk[rows]
         self._false_scores[rows] = false_scores.max(axis=1)
         if not self._teaching:
             return -right.mean()
         # The teacher heard each word whole, and a window may not have.
         is_whole = truth == self.pool.labels[rows].clip(max=self.keywords)
-        return self._teaching.blended(-right, answers, rows, torch.from_numpy(is_whole)).mean()
+        return self._teaching.blended(-right, answers, rows, is_whole).mean()
 
     def _hard_negatives(self, count: int) -> Rows:
         weights = np.where(self._repeats < _MOST_MINED_REPEATS, self._false_scores, 0) + 1e-6
@@ -93,19 +93,8 @@ class Lessons(ABC):
         self._repeats[rows] += 1
         return rows
 
-    def _masked(self, features: Codes) -> Tensor:
-        """SpecAugment: a few neighbouring bands, and now and then a moment, are blanked."""
-        codes = features.astype(np.float32)
-        frames, width = codes.shape[1:]
-        longest = max(int(_LONGEST_MASKED_MS / self.graph.front_end.hop_ms), 1)
-        for stream, blank in zip(codes, codes[:, ::8].mean(axis=1), strict=True):
-            if not self.graph.front_end.mfcc and self.random.random() < _MASKED_BANDS_SHARE:
-                low = self.random.integers(width)
-                bands = slice(low, low + 1 + self.random.integers(max(width // 8, 1)))
-                stream[:, bands] = blank[bands]
-            for start in self.random.integers(frames, size=_MASKED_MOMENTS):
-                stream[start : start + 1 + self.random.integers(longest)] = blank
-        return torch.from_numpy(codes)
+    def _tensor(self, array: NDArray[Any]) -> Tensor:
+        return torch.as_tensor(array, device=self._features.device)
 
 
 class StreamLessons(Lessons):
@@ -113,13 +102,13 @@ class StreamLessons(Lessons):
 
     def answers(self, rows: Rows, network: Callable[[Tensor], Tensor]) -> Tensor:
         """[streams, slots, keywords and then no keyword], as logits."""
-        codes, read = self._reading(rows, torch.from_numpy(self.pool.features[rows]), skipped=0)
+        codes, read = self._reading(rows, self._features[self._tensor(rows)], skipped=0)
         return read(network(codes))[0]
 
     def _lesson(self, rows: Rows, codes: Tensor) -> tuple[Tensor, Loss]:
         labels = self.pool.labels[rows]
         codes, read = self._reading(rows, codes, int(self.random.integers(self.graph.step_hops)))
-        silent = torch.from_numpy(labels == self.keywords + 1)
+        silent = self._tensor(labels == self.keywords + 1)
 
         def loss(logits: Tensor) -> Tensor:
             answers, quietest = read(logits)
@@ -147,9 +136,9 @@ class StreamLessons(Lessons):
         ignored = (early[..., None] & own) | (lingering[..., None] & np.roll(own, 1, axis=1))
 
         def read(logits: Tensor) -> tuple[Tensor, Tensor]:
-            odds = _log_odds(logits, graph.smoothing_steps)[:, torch.from_numpy(in_slot)]
-            peaks = odds[..., : self.keywords].masked_fill(torch.from_numpy(ignored), _NEVER)
-            quietest = odds[..., -1].masked_fill(torch.from_numpy(lingering), -_NEVER).amin(dim=2)
+            odds = _log_odds(logits, graph.smoothing_steps)[:, self._tensor(in_slot)]
+            peaks = odds[..., : self.keywords].masked_fill(self._tensor(ignored), _NEVER)
+            quietest = odds[..., -1].masked_fill(self._tensor(lingering), -_NEVER).amin(dim=2)
             # No keyword is one more answer, with even odds.
             return functional.pad(peaks.amax(dim=2), (0, 1)), quietest
 
@@ -177,9 +166,9 @@ class WindowLessons(Lessons):
         frames = (last[..., None] + np.arange(-self.graph.replay.count, 0)).clip(
             0, codes.shape[1] - 1
         )
-        windows = codes[torch.arange(len(rows))[:, None, None], torch.from_numpy(frames)]
+        windows = codes[self._tensor(np.arange(len(rows))[:, None, None]), self._tensor(frames)]
         truth = np.where(partial, self.keywords, labels.clip(max=self.keywords))
-        silent = torch.from_numpy(labels == self.keywords + 1)
+        silent = self._tensor(labels == self.keywords + 1)
 
         def loss(logits: Tensor) -> Tensor:
             logits = logits.view(*labels.shape, -1)

@@ -10,25 +10,25 @@ from itertools import islice
 import numpy as np
 import torch
 
-from kwsnas.errors import JobError
+from kwsnas.errors import DIVERGED, JobError
 from kwsnas.features.pool import Pool
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Parameters
-from kwsnas.train import pruning
+from kwsnas.train import hardware, pruning
 from kwsnas.train.lessons import Lessons
 from kwsnas.train.narrowing import narrowed
 from kwsnas.train.network import Network
 from kwsnas.train.optimizer import Optimizer
 from kwsnas.train.teaching import Teaching
 
-STREAMS_A_STEP = 2
-"""The size of pool that a run wants."""
 SHARE_FOR_FEATURES = 0.35
-"""Of the time, at most, to make that pool."""
+"""Of the time, at most, to make the pool."""
 LEAST_SECONDS = 1.0
 
 # Without dropout, a network learns a few dozen takes by heart, and misses other voices.
 _DROPOUT_BY_SCARCITY = ((0.5, 1), (0, 0.12))
+_VARIETY_BY_STEPS = ((1500, 6000, 24000), (0, 1, 1.3))
+_STREAMS_BY_STEPS = ((0, 1500, 6000, 32000), (0, 3000, 6000, 16000))
 _WARM_UP = 0.04
 _STEPS_BETWEEN_PRUNINGS = 10
 _NARROWINGS = 6
@@ -51,6 +51,7 @@ class Schedule:
 
 AFRESH = Schedule(pruning=(0.15, 0.55), rounding=0.55, folding=0.92, rate=1)
 FROM_FLOATS = Schedule(pruning=(0, 0.4), rounding=0.4, folding=0.85, rate=0.25)
+CONTINUED = Schedule(pruning=(0, 0.4), rounding=0.55, folding=0.92, rate=0.5)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,9 @@ class Course:
     """The channels that layers begin with, where some are to be pruned."""
     floats: Parameters | None = None
     """To start from, instead of from nothing."""
+    experience: int = 0
+    """The steps of training that those are worth."""
+    schedule: Schedule = AFRESH
     teaching: Teaching | None = None
     allotment: Allotment | None = None
 
@@ -83,6 +87,11 @@ class Trained:
     steps: int
 
 
+def streams_for(steps: int) -> int:
+    """The size of pool that so much training wants."""
+    return int(np.interp(steps, *_STREAMS_BY_STEPS))
+
+
 def train(
     course: Course,
     pool: Pool,
@@ -92,7 +101,7 @@ def train(
     report: Callable[[float], None],
 ) -> Trained:
     """Runs the whole schedule in `steps`, or squeezed into `seconds` if that ends sooner."""
-    torch.set_num_threads(1)  # trials run side by side, one a core
+    hardware.prepare()
     torch.manual_seed(seed)
     run = _Run(course, pool, steps, seconds, seed, report)
     begin, end = run.schedule.pruning
@@ -107,7 +116,7 @@ def train(
         run.optimizer = Optimizer(run.network)
     run.until(run.schedule.folding)
 
-    in_floats = copy.deepcopy(run.network).eval()
+    in_floats = copy.deepcopy(run.network).cpu().eval()
     run.network.quantize(run.sample(_SAMPLE_BATCHES))
     run.optimizer = Optimizer(run.network)
     run.until(1)
@@ -131,12 +140,14 @@ class _Run:
         self._course, self._steps, self._seconds, self._report = course, steps, seconds, report
         dropout = float(np.interp(pool.scarcity, *_DROPOUT_BY_SCARCITY))
         self.network = Network(course.graph.with_widths(course.first_widths), dropout)
-        self.schedule = FROM_FLOATS if course.floats else AFRESH
+        self.schedule = course.schedule
         if course.floats:
             self.network.load(course.floats)
-        self.optimizer = Optimizer(self.network)
+        self.optimizer = Optimizer(self.network.to(hardware.device()))
         random = np.random.default_rng(seed)
-        self._lessons = iter(Lessons.of(course.graph, pool, random, course.teaching))
+        variety = float(np.interp(course.experience + steps, *_VARIETY_BY_STEPS))
+        kind = Lessons.kind_for(course.graph)
+        self._lessons = iter(kind(course.graph, pool, random, course.teaching, variety))
         self.losses: list[float] = []
         self._started = time.monotonic()
 
@@ -178,7 +189,7 @@ class _Run:
         loss = judge(self.network(codes))
         self.losses.append(loss.item())
         if not math.isfinite(self.losses[-1]):
-            raise JobError("its training diverged")
+            raise JobError(DIVERGED)
         torch.autograd.backward(loss)
         self.optimizer.step(self._rate())
         self._report(self.progress)

@@ -16,7 +16,7 @@ from kwsnas.train.network import Network
 def narrowed(network: Network, graph: Graph, lessons: Iterable[tuple[Tensor, Loss]]) -> Network:
     """`graph` is the network's, with fewer channels."""
     orders = _orders(network.graph, _worths(network, lessons))
-    narrow = Network(graph, network.dropout.p)
+    narrow = Network(graph, network.dropout.p).to(network.device)
     outputs = torch.arange(graph.features.channels)
     for layer in graph.layers:
         inputs = outputs
@@ -39,7 +39,7 @@ def _worths(network: Network, lessons: Iterable[tuple[Tensor, Loss]]) -> dict[st
         tensors = network.tensors(codes)
         gradients = torch.autograd.grad(judge(tensors[-1][:, :, 0]), tensors)
         for layer, values, gradient in zip(layers, tensors, gradients, strict=True):
-            worths[layer.name] += (values.detach() * gradient).abs().sum(dim=(0, 1, 2))
+            worths[layer.name] += (values.detach() * gradient).abs().sum(dim=(0, 1, 2)).cpu()
     return worths
 
 

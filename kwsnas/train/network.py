@@ -26,10 +26,14 @@ class Network(nn.Module):
     def is_quantized(self) -> bool:
         return self.faces[-1].log_step is not None
 
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
     def floats(self) -> Parameters:
         """What `load` takes. Pruned weights are zero, and none is rounded."""
         return {
-            f"{layer}.{name}": values.detach().numpy().copy()
+            f"{layer}.{name}": values.numpy(force=True).copy()
             for layer, face in self.weighted.items()
             for name, values in (face.state_dict() | {"weight": face.kept_weight()}).items()
             if not name.startswith("rounding.")
@@ -42,21 +46,21 @@ class Network(nn.Module):
 
     def forward(self, codes: Tensor) -> Tensor:
         """[batch, frames, features] of codes, to [batch, steps, labels] of logits."""
-        return self.tensors(codes)[-1][:, :, 0]
+        return self.tensors(codes)[-1].squeeze(2)
 
     def tensors(self, codes: Tensor) -> list[Tensor]:
         """The output of every layer. A window model takes one window, and gives one step."""
         graph, features = self.graph, self.graph.features
-        values = (codes.float() - features.zero) * FEATURE_STEP
+        values = (codes.float() - features.zero).mul_(FEATURE_STEP)
         tensors = [values.reshape(*codes.shape[:2], features.positions, features.channels)]
         for index, face in enumerate(self.faces):
             skip = None
             if (source := face.layer.skip) is not None:
                 stride = graph.stride_between(source, index)
-                skip = tensors[source][:, stride - 1 :: stride]
+                skip = tensors[source][:, stride - 1 :: stride] if stride > 1 else tensors[source]
             output, operator = face(tensors[-1], skip), face.layer.operator
             mixes = isinstance(operator, Convolution) and operator.relu
-            tensors.append(self.dropout(output) if mixes else output)
+            tensors.append(self.dropout(output) if mixes and self.dropout.p else output)
         return tensors[1:]
 
     def round_narrow_weights(self) -> bool:
@@ -80,10 +84,10 @@ class Network(nn.Module):
         self.eval()
         for face, values in zip(self.faces[:-1], self.tensors(codes), strict=False):
             sizes, output = values.abs().flatten(), face.layer.output
-            largest = sizes.topk(1 + int(_CLIPPED_SHARE * len(sizes))).values[-1].item()
+            largest = sizes.topk(1 + int(_CLIPPED_SHARE * len(sizes))).values[-1]
             largest *= _WIDE_HEADROOM if output.bits == 16 else 1
-            face.quantize(max(largest, 1e-3) / (output.highest - output.zero))
-        self.faces[-1].quantize(LOGIT_STEP, is_learned=False)
+            face.quantize(largest.clamp(min=1e-3) / (output.highest - output.zero))
+        self.faces[-1].quantize(torch.tensor(LOGIT_STEP, device=codes.device), is_learned=False)
 
     @torch.no_grad()
     def clipped_share(self, codes: Tensor) -> float:

@@ -2,10 +2,13 @@
 
 Neighbouring bands and frames are so alike that plain gradients crawl along most directions of a
 weight matrix. Orthogonalised updates move all directions equally. torch's own Muon takes only
-2-D parameters and works in bfloat16, which most CPUs emulate slowly.
+2-D parameters and works in bfloat16, which most CPUs emulate slowly; and any of its optimizers
+first spends seconds on importing its compiler.
 """
 
-from typing import Any
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -14,53 +17,88 @@ from kwsnas.graph.operators import Convolution
 from kwsnas.train.faces import WeightedFace
 from kwsnas.train.network import Network
 
-_MOMENTUM = 0.9
-_MATRIX_RATE = 0.04
-_MATRIX_DECAY = 0.05
-_OTHER_RATE = 0.02
+_MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.98
+_MATRIX_RATE, _MATRIX_DECAY = 0.04, 0.05
+_OTHER_RATE, _OTHER_DECAY = 0.02, 0.02
 _STEP_RATE = 0.01
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
 class Optimizer:
     def __init__(self, network: Network) -> None:
-        self._matrices = [
-            face.weight
-            for face in network.faces[:-1]
-            if isinstance(face, WeightedFace) and isinstance(face.operator, Convolution)
-        ]
-        self._momenta = [torch.zeros_like(matrix) for matrix in self._matrices]
-        others = [p for p in network.parameters() if all(p is not m for m in self._matrices)]
-        steps = [p for name, p in network.named_parameters() if ".log_" in name]
-        groups: list[dict[str, Any]] = [
-            {"params": [p for p in others if all(p is not step for step in steps)]},
-            {"params": steps, "weight_decay": 0},
-        ]
-        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+        by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        for face in network.faces[:-1]:
+            if isinstance(face, WeightedFace) and isinstance(face.operator, Convolution):
+                by_shape[face.weight.shape].append(face.weight)
+        matrices = {id(matrix) for alike in by_shape.values() for matrix in alike}
+        rest = {n: p for n, p in network.named_parameters() if p.requires_grad}
+        steps = [p for name, p in rest.items() if ".log_" in name]
+        others = [p for name, p in rest.items() if ".log_" not in name and id(p) not in matrices]
+        self._rules = [*map(_Muon, by_shape.values()), _AdamW(others, _OTHER_RATE, _OTHER_DECAY)]
+        if steps:
+            self._rules.append(_AdamW(steps, _STEP_RATE, 0))
 
     @torch.no_grad()
     def step(self, share_of_rate: float) -> None:
         """Applies the gradients, and clears them."""
-        for group, rate in zip(self._adam.param_groups, (_OTHER_RATE, _STEP_RATE), strict=True):
-            group["lr"] = rate * share_of_rate
-        self._adam.step()
-        self._adam.zero_grad()
-        rate = _MATRIX_RATE * share_of_rate
-        for matrix, momentum in zip(self._matrices, self._momenta, strict=True):
-            assert matrix.grad is not None
-            momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-            direction = _orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM).flatten(1))
-            matrix.mul_(1 - rate * _MATRIX_DECAY).sub_(direction.view(matrix.shape), alpha=rate)
-            matrix.grad = None
+        for rule in self._rules:
+            rate = share_of_rate * rule.rate
+            rule.values.mul_(1 - rate * rule.decay).sub_(rule.direction(), alpha=rate)
+            rule.gradients.zero_()
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T.contiguous()
+class _Rule(ABC):
+    """Moves its parameters into one tensor: they are so small that each call costs the same."""
+
+    def __init__(self, parameters: Sequence[Tensor], rate: float, decay: float) -> None:
+        self.rate, self.decay = rate, decay
+        self.values = torch.cat([each.detach().flatten() for each in parameters])
+        self.gradients, self.momenta = torch.zeros_like(self.values), torch.zeros_like(self.values)
+        sizes = [each.numel() for each in parameters]
+        parts = zip(
+            parameters,
+            torch.split(self.values, sizes),
+            torch.split(self.gradients, sizes),
+            strict=True,
+        )
+        for parameter, values, gradients in parts:
+            parameter.data, parameter.grad = values.view_as(parameter), gradients.view_as(parameter)
+
+    @abstractmethod
+    def direction(self) -> Tensor: ...
+
+
+class _Muon(_Rule):
+    def __init__(self, matrices: Sequence[Tensor]) -> None:
+        super().__init__(matrices, _MATRIX_RATE, _MATRIX_DECAY)
+        self._shape = len(matrices), len(matrices[0]), -1
+
+    def direction(self) -> Tensor:
+        self.momenta.lerp_(self.gradients, 1 - _MOMENTUM)
+        ahead = self.gradients.lerp(self.momenta, _MOMENTUM)
+        return _orthogonalised(ahead.view(self._shape)).flatten()
+
+
+class _AdamW(_Rule):
+    def __init__(self, parameters: Sequence[Tensor], rate: float, decay: float) -> None:
+        super().__init__(parameters, rate, decay)
+        self._squares, self._steps = torch.zeros_like(self.values), 0
+
+    def direction(self) -> Tensor:
+        self._steps += 1
+        self.momenta.lerp_(self.gradients, (1 - _MOMENTUM) / (1 - _MOMENTUM**self._steps))
+        share = (1 - _SQUARES_MOMENTUM) / (1 - _SQUARES_MOMENTUM**self._steps)
+        self._squares.lerp_(self.gradients.square(), share)
+        return self.momenta / self._squares.sqrt().add_(1e-8)
+
+
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
     linear, cubic, quintic = _NEWTON_SCHULZ
-    matrix = matrix / (matrix.norm() + 1e-12)
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        polynomial = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
-        matrix = torch.addmm(matrix, polynomial, matrix, beta=linear)
-    return matrix
+        gram = torch.bmm(matrices, matrices.mT)
+        polynomial = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)
+        matrices = torch.baddbmm(matrices, polynomial, matrices, beta=linear)
+    return matrices

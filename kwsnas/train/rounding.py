@@ -31,9 +31,11 @@ class WeightRounding(nn.Module):
         super().__init__()
         assert isinstance(layer.operator, Weighted)
         self._layer, self._operator = layer, layer.operator
-        self._groups = torch.zeros(weight[0].numel(), dtype=torch.int64)
+        groups = np.zeros(weight[0].numel(), np.int64)
         if isinstance(layer.operator, Convolution) and layer.group_size:
-            self._groups = torch.from_numpy(layer.operator.groups(layer.source.channels).ravel())
+            groups = layer.operator.groups(layer.source.channels).ravel()
+        self._groups = nn.Buffer(torch.as_tensor(groups, device=weight.device), persistent=False)
+        self._group_count = int(groups[-1]) + 1
         self.log_ratio = nn.Parameter(self._least_error_ratios(weight.detach().flatten(1)).log())
 
     def forward(self, weight: Tensor) -> Tensor:
@@ -43,18 +45,17 @@ class WeightRounding(nn.Module):
     def integers(self, weight: Tensor) -> tuple[Parameters, Tensor]:
         """With the real value of a weight of 1, for each channel or for all."""
         integers, steps, scales = self._parts(weight.flatten(1))
-        arrays = {
-            "weights": integers.view(weight.shape).numpy().astype(self._operator.weight_dtype)
-        }
+        whole = integers.view(weight.shape).numpy(force=True)
+        arrays = {"weights": whole.astype(self._operator.weight_dtype)}
         if self._layer.group_size:
-            arrays["group_scales"] = (_FULL_SCALE * scales).numpy().astype(np.uint8)
+            arrays["group_scales"] = (_FULL_SCALE * scales).numpy(force=True).astype(np.uint8)
         return arrays, steps.flatten()
 
     def _parts(self, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The integers, the step of each channel, and each group's share of that step."""
         largest = self._operator.largest_weight
         wanted = self._rms(rows.detach()) * self.log_ratio.exp()
-        steps, scales = wanted.amax(dim=1, keepdim=True), torch.ones(1, 1)
+        steps, scales = wanted.amax(dim=1, keepdim=True), rows.new_ones(1, 1)
         if largest * rows.shape[1] > (total := largest_weight_total(self._layer)):
             sides = torch.maximum(rows.relu().sum(dim=1), (-rows).relu().sum(dim=1)).detach()
             least = (sides / (total - rows.shape[1])).view(len(steps), -1).amax(dim=1, keepdim=True)
@@ -68,7 +69,7 @@ class WeightRounding(nn.Module):
 
     def _pooled(self, values: Tensor, how: str) -> Tensor:
         """Over the weights that share a step: [channels or 1, groups]."""
-        pooled = values.new_zeros(len(values), int(self._groups[-1]) + 1)
+        pooled = values.new_zeros(len(values), self._group_count)
         pooled.scatter_reduce_(1, self._groups.expand_as(values), values, how, include_self=False)
         if self._operator.granularity == "per_tensor":
             pooled = getattr(pooled, how)(dim=0, keepdim=True)
@@ -85,5 +86,6 @@ class WeightRounding(nn.Module):
             kept = rounded(rows / steps, -largest, largest) * steps
             return self._pooled((kept - rows).square(), "mean")
 
-        errors = torch.stack([error(self._spread(each * unclipped)) for each in _FIRST_CLIPPINGS])
-        return _FIRST_CLIPPINGS[errors.argmin(dim=0)] * unclipped / self._rms(rows)
+        clippings = _FIRST_CLIPPINGS.to(rows.device)
+        errors = torch.stack([error(self._spread(each * unclipped)) for each in clippings])
+        return clippings[errors.argmin(dim=0)] * unclipped / self._rms(rows)

@@ -12,13 +12,14 @@ from kwsnas.features.pool import Pool, make_pool
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Parameters
 from kwsnas.space.candidate import Candidate
+from kwsnas.train import hardware
 from kwsnas.train.lessons import StreamLessons
 from kwsnas.train.loop import (
     LEAST_SECONDS,
     SHARE_FOR_FEATURES,
-    STREAMS_A_STEP,
     Course,
     Trained,
+    streams_for,
     train,
 )
 from kwsnas.train.network import Network
@@ -51,7 +52,7 @@ def train_teacher(
 ) -> Trained:
     """It hears the streams of every sample rate, so that it can answer for any student."""
     deadline = time.monotonic() + seconds
-    count, for_features = STREAMS_A_STEP * steps, SHARE_FOR_FEATURES * seconds
+    count, for_features = streams_for(steps), SHARE_FOR_FEATURES * seconds
     pools = [
         make_pool(
             each, design.front_end, board_dbfs, count // len(datasets), for_features / len(datasets)
@@ -65,9 +66,9 @@ def train_teacher(
 @torch.no_grad()
 def answers(graph: Graph, floats: Parameters, pool: Pool) -> NDArray[np.float32]:
     """A dataset's streams are the same whatever the front end, so these serve any student."""
-    network = Network(graph).eval()
+    network = Network(graph).to(hardware.device()).eval()
     network.load(floats)
     lessons = StreamLessons(graph, pool, np.random.default_rng(0))
     rows = np.arange(len(pool.features))
     batches = np.array_split(rows, -(-len(rows) // _STREAMS_AT_ONCE))
-    return np.concatenate([lessons.answers(batch, network).numpy() for batch in batches])
+    return np.concatenate([lessons.answers(batch, network).cpu().numpy() for batch in batches])

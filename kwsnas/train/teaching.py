@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -16,11 +15,11 @@ class Teaching:
     temperature: float
 
     def blended(
-        self, losses: Tensor, answers: Tensor, rows: NDArray[np.int64], usable: Tensor
+        self, losses: Tensor, answers: Tensor, rows: NDArray[np.int64], usable: NDArray[np.bool_]
     ) -> Tensor:
         """Mixes into each slot's loss how far its answers are from the teacher's."""
-        known = usable & torch.from_numpy(rows < len(self.answers))[:, None]
-        taught = torch.from_numpy(self.answers[rows.clip(max=len(self.answers) - 1)])
+        known = losses.new_tensor(usable & (rows < len(self.answers))[:, None])
+        taught = answers.new_tensor(self.answers[rows.clip(max=len(self.answers) - 1)])
         theirs, ours = ((each / self.temperature).log_softmax(dim=-1) for each in (taught, answers))
         distance = self.temperature**2 * (theirs.exp() * (theirs - ours)).sum(dim=-1)
-        return losses.lerp(distance, self.weight * known.float())
+        return losses.lerp(distance, self.weight * known)

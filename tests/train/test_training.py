@@ -97,7 +97,7 @@ def integer_loss(candidate, result, pool):
         made = [network_reference(graph, result.parameters, each)[-1][:, 0] for each in features]
         return torch.from_numpy((np.stack(made) - 128.0) * LOGIT_STEP)
 
-    lessons = Lessons.of(candidate.graph, pool, np.random.default_rng(9))
+    lessons = Lessons.kind_for(candidate.graph)(candidate.graph, pool, np.random.default_rng(9))
     return np.mean([judge(logits(codes)).item() for codes, judge in islice(lessons, 4)])
 
 
@@ -167,7 +167,7 @@ def test_divergence_is_a_failure_not_a_model(pool, monkeypatch):
 
 
 def test_mining_returns_to_a_stream_that_fools_the_network_but_not_for_ever(pool):
-    lessons = Lessons.of(CANDIDATE.graph, pool, np.random.default_rng(0))
+    lessons = Lessons.kind_for(CANDIDATE.graph)(CANDIDATE.graph, pool, np.random.default_rng(0))
     fooling = np.flatnonzero(pool.is_talk.any(axis=1))[0]
     made, visits = lessons._lesson, []
 

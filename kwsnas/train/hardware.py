@@ -1,0 +1,21 @@
+"""What training runs on. Scoring and export never depend on it: they take the integers."""
+
+import ctypes
+import platform
+
+import torch
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's names for them
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def prepare() -> None:
+    torch.set_num_threads(1)  # trials run side by side, one a core
+    if platform.libc_ver()[0] == "glibc":
+        # Or each step would hand its tensors' pages back to the system, and fault them in again.
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(_TRIM_THRESHOLD, 256 * 2**20)
+        set_option(_MMAP_THRESHOLD, 32 * 2**20)

@@ -1,0 +1,37 @@
+"""First weights for a network, taken from a trained one of another shape."""
+
+import numpy as np
+
+from kwsnas.graph.frontend import FrontEnd
+from kwsnas.graph.frontend_tables import band_centres
+from kwsnas.graph.graph import Graph
+from kwsnas.graph.operator import Parameters
+from kwsnas.train.network import Network
+
+_NEWCOMERS_SIZE = 0.2
+_TIME_AXIS = 1
+
+
+def inherited(floats: Parameters, donor: Graph, graph: Graph) -> Parameters:
+    """Layers of the same name keep their first channels and their latest taps.
+
+    Whatever is new begins faint, so that the network starts near where the donor ended.
+    """
+    if graph.features.positions == 1 and not (donor.front_end.mfcc or graph.front_end.mfcc):
+        first = f"{graph.layers[0].name}.weight"
+        floats = {**floats, first: floats[first] @ _band_map(donor.front_end, graph.front_end)}
+    own = dict(Network(graph).floats())
+    for name, values in own.items():
+        if name.endswith("weight"):
+            values *= _NEWCOMERS_SIZE
+        if name in floats and values.ndim:
+            sizes = enumerate(np.minimum(values.shape, floats[name].shape))
+            shared = tuple(slice(-n, None) if axis == _TIME_AXIS else slice(n) for axis, n in sizes)
+            values[shared] = floats[name][shared]
+    return own
+
+
+def _band_map(old: FrontEnd, new: FrontEnd) -> np.ndarray:
+    """[old bands, new bands]: each old one, as read from the nearest new ones."""
+    wanted, given = (band_centres(each.sample_rate_hz, each.bands) for each in (old, new))
+    return np.array([np.interp(wanted, given, one) for one in np.eye(new.bands)], np.float32).T
