@@ -4,7 +4,7 @@
 front_end:
   sample_rate_hz: [8000, 16000]
   window_ms: [25, 30, 32]
-  hop_ms: [16, 20, 25]
+  hop_ms: [16, 20, 25, 32]
   bands: [16, 20, 24, 32, 40]
   mfcc: [null, 12, 16]  # null keeps the log-mel bands
   high_pass: [false, true]

@@ -1,4 +1,4 @@
-"""How a search spends its trials and its time: a brief look at many, then the front in full."""
+"""The trials and the time that a search has."""
 
 import math
 import time
@@ -8,17 +8,10 @@ from kwsnas.errors import JobError
 
 DEFAULT_SECONDS = 15 * 60
 
-_EPOCHS_IN_FULL = 40
-_SOUNDS_A_STEP = 96
-_STEPS_IN_FULL = (600, 8000)
-_BRIEF_SHARE = 1 / 6
-_FEWEST_BRIEF_STEPS = 250
-_EXPLORING_SHARE = 0.6
-_LOOKS_A_WORKER = 12
+_LOOKS_A_WORKER = 20
 _SHORTEST_TRIAL_SECONDS = 12
 _UNHURRIED_SECONDS = 30
 _CLOSING_SECONDS = 4
-_TRIALS_FOR_ONE_IN_FULL = 4
 
 
 @dataclass(frozen=True)
@@ -57,23 +50,7 @@ class Budget:
     def seconds_for_a_look(self) -> float:
         """At most. It keeps a few slow candidates from taking the whole search."""
         looks = min(self.trials or _LOOKS_A_WORKER, _LOOKS_A_WORKER)
-        return min(max(_EXPLORING_SHARE * self.seconds / looks, _UNHURRIED_SECONDS), self.left)
-
-    def is_time_to_finish(self, seconds_in_full: float) -> bool:
-        """Once the exploring share is spent, or before it is too late to train anything in full."""
-        for_finishing = max(
-            (1 - _EXPLORING_SHARE) * self.seconds, min(seconds_in_full, self.seconds / 2)
-        )
-        return self.left <= for_finishing < math.inf
+        return min(max(self.seconds / looks, _UNHURRIED_SECONDS), self.left)
 
     def allows_another(self, trained: int) -> bool:
         return self.trials is None or trained < self.trials
-
-    def allows_another_in_full(self, in_full: int) -> bool:
-        return self.trials is None or in_full < math.ceil(self.trials / _TRIALS_FOR_ONE_IN_FULL)
-
-
-def training_steps(clips: int, in_full: bool) -> int:
-    fewest, most = _STEPS_IN_FULL
-    steps = min(max(_EPOCHS_IN_FULL * clips // _SOUNDS_A_STEP, fewest), most)
-    return steps if in_full else max(int(steps * _BRIEF_SHARE), _FEWEST_BRIEF_STEPS)

@@ -5,13 +5,13 @@ import logging
 from kwsnas import progress
 from kwsnas.cost import wording
 from kwsnas.cost.costs import estimate
-from kwsnas.search.budget import Budget, training_steps
+from kwsnas.search.budget import Budget
 from kwsnas.search.folds import speaker_folds
 from kwsnas.search.head_start import teacher_for, with_parent
 from kwsnas.search.job import Job
-from kwsnas.search.ledger import Ledger
+from kwsnas.search.ladder import steps_in_full
+from kwsnas.search.ledger import keeping_books
 from kwsnas.search.request import Request, announce, least_reach_ms, loaded
-from kwsnas.search.sampler import Sampler
 from kwsnas.search.trial import run_trial
 from kwsnas.space.candidate import Candidate
 from kwsnas.study import store
@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 def train_by_hand(request: Request, candidate: Candidate, budget: Budget) -> Study:
     catalogue = request.catalogue()
     settings = request.settings(catalogue)
-    store.check_can_hold(request.out, settings)
+    store.check_is_free(request.out, settings)
     [rate] = request.usable_rates([candidate.front_end.sample_rate_hz], catalogue, "The candidate")
     announce(settings)
     dataset = loaded(catalogue, [rate], budget.left)[rate]
@@ -37,29 +37,25 @@ def train_by_hand(request: Request, candidate: Candidate, budget: Budget) -> Stu
         _log.warning("Training it as a baseline only. It fails on %s.", breach)
 
     budget.check_time_for_a_trial()
-    steps = training_steps(len(dataset.clips("train")), in_full=True)
-    with store.writing(request.out, settings) as study:
-        sampler, ledger = Sampler(study, request.seed), Ledger(study)
-        ledger.publish(running=True)
-        try:
-            distils = candidate.distillation.weight
-            teacher = teacher_for(study, {rate: dataset}, budget, request.seed) if distils else None
-            job = Job(
-                sampler.reserve(),
-                candidate,
-                request.target,
-                request.seed,
-                steps,
-                budget.left,
-                in_full=True,
-                by_hand=True,
-                folds=speaker_folds(dataset, settings.objectives[0]),
-                teacher=teacher,
-            )
-            job = with_parent(job, study)
-            with progress.task("Training", 1) as report:
-                ledger.enter(run_trial(job, dataset, report), job.own_steps)
-        finally:
-            sampler.settle()
-            ledger.publish(running=False)
+    with (
+        store.writing(request.out, settings) as study,
+        keeping_books(study, lambda: budget.seconds - budget.elapsed) as ledger,
+    ):
+        distils = candidate.distillation.weight
+        teacher = teacher_for(study, {rate: dataset}, budget, request.seed) if distils else None
+        job = Job(
+            ledger.trials.begin(candidate),
+            candidate,
+            request.target,
+            request.seed,
+            steps_in_full(len(dataset.clips("train"))),
+            budget.left,
+            in_full=True,
+            by_hand=True,
+            folds=speaker_folds(dataset, settings.objectives[0]),
+            teacher=teacher,
+        )
+        job = with_parent(job, study)
+        with progress.task("Training", 1) as report:
+            ledger.enter(job, run_trial(job, dataset, report))
     return study

@@ -2,8 +2,9 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -24,9 +25,9 @@ class Draw:
     """A point of the space. Where its choices clash there is no candidate."""
 
     indices: dict[str, int]
-    option_counts: dict[str, int]
-    candidate: Candidate | None
-    costs: Costs | None
+    options: dict[str, Sequence[Any]]
+    candidate: Candidate | None = None
+    costs: Costs | None = None
 
 
 Badness = Callable[[Draw], float]
@@ -41,20 +42,33 @@ class Fitter:
     """Raises a network's reach to cover the keywords."""
 
     def draw(self, choose: Choose) -> Draw:
-        indices, counts = {}, {}
+        draw, design = self._chosen(choose)
+        try:
+            candidate = Candidate.model_validate(design)
+        except ValidationError:
+            return draw
+        candidate = candidate.adapted(len(self.labels), self.least_reach_ms)
+        costs = estimate(candidate.graph, self.target, self.labels).costs
+        return replace(draw, candidate=candidate, costs=costs)
+
+    def at(self, indices: Mapping[str, int]) -> Draw:
+        return self.draw(partial(_given, indices))
+
+    def at_random(self, chance: random.Random) -> Draw:
+        return self.draw(lambda _, options: chance.randrange(len(options)))
+
+    def unpriced(self, indices: Mapping[str, int]) -> Draw:
+        """Only its choices, which is much quicker."""
+        return self._chosen(partial(_given, indices))[0]
+
+    def _chosen(self, choose: Choose) -> tuple[Draw, dict[str, Any]]:
+        draw = Draw({}, {})
 
         def recorded(name: str, options: Sequence[Any]) -> int:
-            indices[name], counts[name] = choose(name, options), len(options)
-            return indices[name]
+            draw.indices[name], draw.options[name] = choose(name, options), options
+            return draw.indices[name]
 
-        try:
-            candidate = Candidate.model_validate(self.space.draw(recorded))
-        except ValidationError:
-            return Draw(indices, counts, None, None)
-        candidate = candidate.adapted(len(self.labels), self.least_reach_ms)
-        return Draw(
-            indices, counts, candidate, estimate(candidate.graph, self.target, self.labels).costs
-        )
+        return draw, self.space.draw(recorded)
 
     def excess(self, draw: Draw) -> float:
         return draw.costs.excess(self.target.limits) if draw.costs else math.inf
@@ -64,7 +78,7 @@ class Fitter:
         best, least, improved = start, badness(start), True
         while improved and least > 0:
             improved = False
-            moves = [(name, i) for name, count in best.option_counts.items() for i in range(count)]
+            moves = [(name, i) for name, each in best.options.items() for i in range(len(each))]
             chance.shuffle(moves)
             for name, index in moves:
                 if least > 0 and best.indices.get(name, index) != index:
@@ -77,7 +91,7 @@ class Fitter:
         """One draw that fits, or an error that says which limits bind."""
         draws = []
         for _ in range(_RANDOM_DRAWS):
-            draws.append(self.draw(lambda _, options: chance.randrange(len(options))))
+            draws.append(self.at_random(chance))
             if not self.excess(draws[-1]):
                 return draws[-1]
         draws.sort(key=self.excess)
@@ -88,9 +102,6 @@ class Fitter:
         if self.excess(closest):
             raise JobError(self._why_nothing_fits(closest, chance))
         return closest
-
-    def at(self, indices: dict[str, int]) -> Draw:
-        return self.draw(lambda name, _: indices.get(name, 0))
 
     def _why_nothing_fits(self, closest: Draw, chance: random.Random) -> str:
         assert closest.costs
@@ -115,3 +126,11 @@ class Fitter:
             f"Nothing in {self.space.source} fits {self.target.profile.name}. What binds: {names}."
         )
         return "\n".join([heading, *lines])
+
+
+def is_ordered(options: Sequence[Any]) -> bool:
+    return all(type(option) in (int, float) for option in options)
+
+
+def _given(indices: Mapping[str, int], name: str, options: Sequence[Any]) -> int:
+    return min(indices.get(name, 0), len(options) - 1)

@@ -7,21 +7,39 @@ from dataclasses import replace
 from kwsnas import progress
 from kwsnas.data import Dataset
 from kwsnas.evaluate.conditions import board_level_dbfs
-from kwsnas.search.budget import Budget, training_steps
-from kwsnas.search.job import Job, Parent
+from kwsnas.search.budget import Budget
+from kwsnas.search.job import Job, Start
+from kwsnas.search.ladder import steps_in_full
 from kwsnas.search.request import least_reach_ms
 from kwsnas.space.candidate import Candidate
 from kwsnas.study.records import Record
 from kwsnas.study.store import Study
 from kwsnas.study.teacher import Schooling, Teacher, teacher_in
 
+_INHERITED_SHARE = 0.5
 _TEACHERS_SHARE_OF_TIME = 0.35
 _log = logging.getLogger(__name__)
 
 
-def with_parent(job: Job, study: Study) -> Job:
-    """The parent has the same network, whole, and was trained afresh for about as long.
+def continued(study: Study, record: Record) -> Start:
+    """From where its training ended; afresh if it has no float weights, as in format 1."""
+    if not (floats := study.floats(record)):
+        return Start()
+    graph = record.candidate.graph
+    return Start(graph, floats, record.parent, record.inherited_steps, record.training_steps)
 
+
+def inheriting(study: Study, donor: Record) -> Start:
+    if not (floats := study.floats(donor)):
+        return Start()
+    worth = int(_INHERITED_SHARE * (donor.inherited_steps + donor.training_steps))
+    return Start(donor.candidate.graph, floats, donor.trial, worth)
+
+
+def with_parent(job: Job, study: Study) -> Job:
+    """A variant needs only half of the steps.
+
+    Its parent has the same network, whole, and was trained afresh for about as long.
     It has had no treatment that the job lacks, or a baseline would depend on what came before it.
     """
     candidate, plain = job.candidate, job.candidate.plain
@@ -40,8 +58,8 @@ def with_parent(job: Job, study: Study) -> Job:
         return bool(record.candidate.graph.kept_blocks), record.error(study.settings.objectives[0])
 
     for record in sorted(filter(may_be_parent, study.records.values()), key=unsuitability):
-        if floats := study.floats(record):
-            return replace(job, parent=Parent(record.trial, floats))
+        if (start := inheriting(study, record)).floats:
+            return replace(job, start=start, steps=job.steps // 2)
     return job
 
 
@@ -70,7 +88,7 @@ def teacher_for(
 
     dataset = datasets[max(datasets)]
     design = teacher_design(dataset.rate_hz).adapted(len(dataset.labels), least_reach_ms(dataset))
-    steps = training_steps(len(dataset.clips("train")), in_full=True)
+    steps = steps_in_full(len(dataset.clips("train")))
     board_dbfs = board_level_dbfs(study.settings.target.profile)
     with progress.task("Training the teacher", 1) as report:
         trained = train_teacher(design, datasets.values(), board_dbfs, steps, seconds, seed, report)

@@ -1,58 +1,84 @@
-"""Books each result: in the study first, which is the truth, and then in MLflow."""
+"""Books each result: in the study first, which is the truth, and then in Optuna and MLflow."""
 
 import logging
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from kwsnas.errors import JobError
-from kwsnas.search.job import Outcome
+from kwsnas.search import interrupts
+from kwsnas.search.job import Job, Outcome
+from kwsnas.search.optuna_log import OptunaLog
 from kwsnas.spec.units import format_bytes, format_power
 from kwsnas.study.records import Record
 from kwsnas.study.store import Study
-from kwsnas.tracking import Tracker
-from kwsnas.tracking.of_study import view_of
+from kwsnas.tracking.mirror import mirrored
 
 _log = logging.getLogger(__name__)
 
 
-class Ledger:
-    def __init__(self, study: Study) -> None:
-        self._study, self._tracker = study, Tracker(study.folder)
-
-    def enter(self, outcome: Outcome, planned_steps: int) -> None:
-        """Training in full replaces a brief look, unless it came out worse."""
-        (record, parameters, floats), study = outcome, self._study
-        _log.info("%s", self._described(record, planned_steps))
-        earlier = study.records.get(record.trial)
-        if earlier and self._standing(earlier) < self._standing(record):
-            record = earlier.model_copy(update={"is_finalist": record.is_finalist})
-            parameters, floats = study.model(earlier).parameters, study.floats(earlier)
-        study.save(record, parameters, floats)
-
-    def publish(self, running: bool) -> None:
+@contextmanager
+def keeping_books(study: Study, seconds_left: Callable[[], float]) -> Iterator["Ledger"]:
+    with mirrored(study, seconds_left) as mirror:
+        trials = OptunaLog(study)
         try:
-            self._tracker.sync(view_of(self._study, running))
-        except JobError as error:
-            _log.warning("%s The study is unharmed.", error)
+            yield Ledger(study, trials, mirror.update)
+        finally:
+            with suppress(JobError):  # the next run settles them
+                trials.settle()
 
-    def _standing(self, record: Record) -> tuple[bool, bool, float]:
-        """The less, the better. Cross-validated figures are surer than any others."""
-        error = record.error(self._study.settings.objectives[0])
-        return bool(self._study.breaches(record)), not record.by_speaker, error
 
-    def _described(self, record: Record, planned_steps: int) -> str:
-        metrics = self._study.metrics(record)
+class Ledger:
+    def __init__(self, study: Study, trials: OptunaLog, changed: Callable[[], None]) -> None:
+        self.study, self.trials, self._changed = study, trials, changed
+
+    def enter(self, job: Job, outcome: Outcome) -> None:
+        record, parameters, floats = outcome
+        study, described = self.study, self._described(job, record)
+        earlier = study.records.get(record.trial)
+        quality = study.settings.objectives[0]
+        curve = (
+            *(earlier.curve if earlier else ()),
+            (record.training_steps, record.error(quality)),
+        )
+        is_finalist = record.is_finalist or bool(earlier and earlier.is_finalist)
+        if earlier and self._was_better(earlier, record):
+            record = earlier
+            parameters, floats = study.model(earlier).parameters, study.floats(earlier)
+        record = record.model_copy(update={"curve": curve, "is_finalist": is_finalist})
+        with interrupts.held_back():
+            study.save(record, parameters, floats)
+            _log.info("%s", described)
+            self.trials.enter(record.trial)
+            self._changed()
+
+    def _was_better(self, earlier: Record, later: Record) -> bool:
+        """By more than a standard error: to keep the luckier of two equals is to choose noise.
+
+        Cross-validated figures are surer than any others.
+        """
+        standings = [(bool(self.study.breaches(x)), not x.by_speaker) for x in (earlier, later)]
+        if standings[0] != standings[1]:
+            return standings[0] < standings[1]
+        quality = self.study.settings.objectives[0]
+        error = earlier.error(quality)
+        return later.error(quality) > error + math.sqrt(error * (1 - error) / earlier.quality.clips)
+
+    def _described(self, job: Job, record: Record) -> str:
+        metrics = self.study.metrics(record)
         quality = f"{metrics['accuracy']:.1%} accuracy"
-        if self._study.settings.objectives[0] == "miss_rate":
+        if self.study.settings.objectives[0] == "miss_rate":
             quality = f"{metrics['miss_rate']:.1%} missed"
         figures = [
             quality,
             format_power(metrics["power_mw"]),
             f"{format_bytes(metrics['flash_bytes'])} Flash",
         ]
-        effort = ", in full" if record.is_finalist else ""
-        if record.training_steps < planned_steps:
-            effort = f", {record.training_steps} of {planned_steps} steps for lack of time"
+        effort = f"{record.training_steps} steps"
+        if record.training_steps < job.total_steps:
+            effort = f"{record.training_steps} of {job.total_steps} steps for lack of time"
         if record.parent is not None:
             effort += f", from trial {record.parent}"
-        breaches = "".join(f" It fails on {breach}." for breach in self._study.breaches(record))
-        design = f"{record.candidate.summary()}{effort}"
+        breaches = "".join(f" It fails on {breach}." for breach in self.study.breaches(record))
+        design = f"{record.candidate.summary()}, {effort}"
         return f"Trial {record.trial} ({design}): {', '.join(figures)}.{breaches}"

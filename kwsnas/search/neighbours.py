@@ -1,26 +1,54 @@
 """Small changes to a point of the space."""
 
 import random
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-_MOST_CHANGES = 3
-_VARIANTS_SHARE = 1 / 3
+from kwsnas.search.fitting import Draw, is_ordered
+
+_FRONT_END = "front_end"
 _COMPRESSION = ("quantization", "sparsity", "layers", "distillation")
+_MOST_MOVES = 3
+_ALIKE_SHARE = 0.5
 
 
-def changes(option_counts: Mapping[str, int], chance: random.Random) -> dict[str, int]:
-    """New indices, either for a few choices of the design or for its compression alone.
+def neighbour(draw: Draw, other: Mapping[str, int], chance: random.Random) -> dict[str, int]:
+    """New indices for the network, the front end or the compression alone.
 
-    The second makes a variant, which starts from the weights that its network already has.
+    So most neighbours find their features in the cache, or their network already trained.
     """
-    compression = [name for name in option_counts if name.startswith(_COMPRESSION)]
-    others = [name for name in option_counts if name not in compression]
-    if not compression or (others and chance.random() > _VARIANTS_SHARE):
-        changed = chance.sample(others, min(len(others), _MOST_CHANGES))
-        return {name: chance.randrange(option_counts[name]) for name in changed}
-    # One layer alone saves little, so the same choice is made in all of them, or in about half.
-    kind = chance.choice(sorted({name.rpartition(".")[2] for name in compression}))
-    alike = [name for name in compression if name.rpartition(".")[2] == kind]
-    changed = chance.sample(alike, chance.choice([len(alike), -(-len(alike) // 2)]))
-    place = chance.random()
-    return {name: int(place * option_counts[name]) for name in changed}
+    compression = [name for name in draw.options if name.startswith(_COMPRESSION)]
+    front_end = [name for name in draw.options if name.startswith(_FRONT_END)]
+    network = [name for name in draw.options if name not in compression + front_end]
+    groups = [each for each in (network, network, network, front_end, compression) if each]
+    names, indices = chance.choice(groups or [[]]), dict(draw.indices)
+    if names is front_end and chance.random() < 0.5:
+        return indices | {name: other[name] for name in other if name.startswith(_FRONT_END)}
+    for name in chance.sample(names, min(len(names), chance.randint(1, _MOST_MOVES))):
+        # One layer alone changes little, so often all that have the choice make it alike.
+        alike = [each for each in names if _choice(each) == _choice(name)]
+        step, place = chance.choice([-1, 1]), chance.random()
+        for each in alike if chance.random() < _ALIKE_SHARE else [name]:
+            indices[each] = _moved(draw.indices[each], draw.options[each], step, place)
+    return _with_spare_blocks(indices)
+
+
+def _choice(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _moved(index: int, options: Sequence[Any], step: int, place: float) -> int:
+    if is_ordered(options) and len(options) > 2:
+        return min(max(index + step, 0), len(options) - 1)
+    return int(place * len(options))
+
+
+def _with_spare_blocks(indices: dict[str, int]) -> dict[str, int]:
+    """Should the network have grown deeper, its new block is like the one before, at stride 1."""
+    spare = {
+        re.sub(r"(?<=\.blocks\.)\d+", lambda number: str(int(number[0]) + 1), name): index
+        for name, index in indices.items()
+        if not name.endswith("stride")
+    }
+    return spare | indices

@@ -15,8 +15,11 @@ def starts(fitter: Fitter) -> list[Draw]:
     """For each design in starts.yaml, the nearest point of the space. It may not fit."""
     designs = files.read_yaml(Path(__file__).with_name("starts.yaml"))
     assert isinstance(designs, list)
-    whole = (_spelled_out(Candidate.model_validate(design)) for design in designs)
-    return [fitter.draw(partial(_nearest, design)) for design in whole]
+    return [nearest(fitter, Candidate.model_validate(design)) for design in designs]
+
+
+def nearest(fitter: Fitter, design: Candidate) -> Draw:
+    return fitter.draw(partial(_nearest, _spelled_out(design)))
 
 
 def _spelled_out(design: Candidate) -> dict[str, Any]:

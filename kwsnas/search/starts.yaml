@@ -1,19 +1,52 @@
-# Designs that do well on spoken commands and wake words, from large to small. A search begins with
-# the nearest that its space and limits allow. A key that is left out has a Candidate's default.
+# Designs that do well on spoken commands and wake words. A search begins with the nearest that its
+# space and limits allow, in this order. The first are those that others inherit from.
+# A key that is left out has a Candidate's default.
 
-- front_end: {sample_rate_hz: 16000, window_ms: 30, hop_ms: 20, bands: 32, high_pass: true}
+- front_end: &wide {sample_rate_hz: 16000, window_ms: 30, hop_ms: 20, bands: 32, high_pass: true}
   network:
     family: temporal
     stem: {channels: 48}
-    blocks: [{channels: 48}, {channels: 48, stride: 2}, {channels: 48}, {channels: 48, stride: 2}]
+    blocks: [{channels: 48}, {channels: 48, stride: 2}, {channels: 48}, {channels: 48}]
 
-- front_end: {sample_rate_hz: 8000, window_ms: 32, hop_ms: 20, bands: 20, high_pass: true}
+- front_end: &narrow {sample_rate_hz: 8000, window_ms: 32, hop_ms: 20, bands: 24, high_pass: true}
+  network:
+    family: temporal
+    stem: {channels: 48}
+    blocks: [{channels: 48}, {channels: 48, stride: 2}, {channels: 48}, {channels: 48}]
+
+- front_end: &slow {sample_rate_hz: 8000, window_ms: 32, hop_ms: 32, bands: 20, high_pass: true}
+  network:
+    family: temporal
+    stem: {channels: 32}
+    blocks: [{channels: 32}, {channels: 32, stride: 2}, {channels: 32}]
+
+- front_end: {sample_rate_hz: 16000, window_ms: 32, hop_ms: 25, bands: 32, high_pass: true}
+  network:
+    family: temporal
+    stem: {channels: 48}
+    blocks: [{channels: 48}, {channels: 48, stride: 2}, {channels: 48}, {channels: 48}]
+
+- front_end: *slow
+  network:
+    family: temporal
+    stem: {channels: 48}
+    blocks: [{channels: 48}, {channels: 48, stride: 2}, {channels: 48}, {channels: 48}]
+
+- front_end: *slow
+  network:
+    family: temporal
+    stem: {channels: 24}
+    blocks: [{channels: 24}, {channels: 24, stride: 2}]
+
+- front_end: *narrow
   network:
     family: temporal
     stem: {channels: 32}
     blocks: [{channels: 32}, {channels: 32, stride: 2}, {channels: 32}, {channels: 32}]
+  quantization: {weights: int4}
+  energy_gate: true
 
-- front_end: {sample_rate_hz: 16000, window_ms: 30, hop_ms: 20, bands: 32, high_pass: true}
+- front_end: *wide
   network:
     family: temporal
     stem: {channels: 64}
@@ -23,29 +56,12 @@
       - {channels: 64}
       - {channels: 64}
       - {channels: 64}
-  quantization: {weights: int4}
-
-- front_end: {sample_rate_hz: 8000, window_ms: 32, hop_ms: 20, bands: 24, high_pass: true}
-  network:
-    family: temporal
-    stem: {channels: 48}
-    blocks: [{channels: 48}, {channels: 48, stride: 2}, {channels: 64}, {channels: 64}]
-  quantization: {weights: int4}
-  energy_gate: true
 
 - front_end:
-    {sample_rate_hz: 16000, window_ms: 30, hop_ms: 20, bands: 24, high_pass: true,
+    {sample_rate_hz: 16000, window_ms: 30, hop_ms: 20, bands: 32, high_pass: true,
      level_tracking: true}
   network:
     family: temporal
-    stem: {channels: 32}
-    blocks: [{channels: 32}, {channels: 32, stride: 2}, {channels: 48}, {channels: 48}]
+    stem: {channels: 48}
+    blocks: [{channels: 48}, {channels: 48}, {channels: 48}, {channels: 48}]
   smoothing_steps: 2
-
-- front_end: {sample_rate_hz: 8000, window_ms: 32, hop_ms: 25, bands: 16, high_pass: true}
-  network:
-    family: temporal
-    stem: {channels: 24}
-    blocks: [{channels: 24, stride: 2}, {channels: 24}, {channels: 24}]
-  sparsity: {share: 0.55}
-  energy_gate: true

@@ -14,13 +14,19 @@ from kwsnas.space.candidate import Candidate
 if TYPE_CHECKING:
     from kwsnas.train.loop import Trained
 
+_POOL_FOR = 4
+"""Inherited weights know the first streams already, so a run gets a pool for up to so many runs."""
+
 
 def train_candidate(
     job: Job, dataset: Dataset, deadline: float, report: Report
 ) -> tuple[Candidate, "Trained"]:
     """The candidate that comes back names where its sparsity went."""
     # Only workers pay for importing torch.
+    import torch
+
     from kwsnas.train import loop, teacher
+    from kwsnas.train.inheritance import inherited
     from kwsnas.train.teaching import Teaching
 
     candidate, board_dbfs = job.candidate, board_level_dbfs(job.target.profile)
@@ -29,7 +35,10 @@ def train_candidate(
         seconds = loop.SHARE_FOR_FEATURES * (deadline - time.monotonic())
         return make_pool(dataset, front_end, board_dbfs, count, seconds)
 
-    pool, teaching = pool_for(candidate.front_end, loop.STREAMS_A_STEP * job.steps), None
+    start, teaching = job.start, None
+    experience = start.inherited_steps + start.done_steps
+    streams = loop.streams_for(min(job.total_steps + start.inherited_steps, _POOL_FOR * job.steps))
+    pool = pool_for(candidate.front_end, streams)
     if job.teacher and candidate.distillation.weight:
         graph = job.teacher.schooling.design.graph
         answers = teacher.answers(
@@ -37,13 +46,21 @@ def train_candidate(
         )
         teaching = Teaching(answers, **dict(candidate.distillation))
     allotter = Allotter(candidate, job.target)
+    first, floats, schedule = candidate.plain.graph, None, loop.AFRESH
+    if start.done_steps:
+        first, floats, schedule = candidate.graph, start.floats, loop.CONTINUED
+    elif start.graph:
+        torch.manual_seed(job.seed)
+        floats, schedule = inherited(start.floats, start.graph, first), loop.FROM_FLOATS
     course = loop.Course(
         candidate.graph,
-        first_widths=candidate.plain.graph.widths,
-        floats=job.parent.floats if job.parent else None,
+        first_widths=first.widths,
+        floats=floats,
+        experience=experience,
+        schedule=schedule,
         teaching=teaching,
         allotment=loop.Allotment(allotter.options, allotter.choose) if allotter.options else None,
     )
     seconds = max(deadline - time.monotonic(), loop.LEAST_SECONDS)
-    trained = loop.train(course, pool, job.own_steps, seconds, job.seed, report)
+    trained = loop.train(course, pool, job.steps, seconds, job.seed, report)
     return allotter.candidate, trained

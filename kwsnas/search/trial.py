@@ -9,7 +9,7 @@ from kwsnas.codegen.board import image_files
 from kwsnas.codegen.library import Library
 from kwsnas.cost.costs import Basis, estimate
 from kwsnas.cost.usage import Bill, Usage
-from kwsnas.data import Dataset
+from kwsnas.data import Dataset, Pcm
 from kwsnas.device.emulators import board_for, missing_emulator
 from kwsnas.device.firmware import link
 from kwsnas.device.measure import measure
@@ -20,7 +20,7 @@ from kwsnas.evaluate.quality import Heard
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.model import Model
 from kwsnas.plan import routines
-from kwsnas.search.job import Job, Outcome, Report
+from kwsnas.search.job import Job, Outcome, Report, Start
 from kwsnas.search.training import train_candidate
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.profile import HardwareProfile
@@ -39,7 +39,10 @@ def run_trial(job: Job, dataset: Dataset, report: Report = lambda _: None) -> Ou
 
     own_share = 1 / (1 + _FOLD_EFFORT * len(job.folds))
     seconds = own_share * (deadline - time.monotonic())
-    candidate, trained, library = _learn(job, dataset, seconds, lambda x: report(own_share * x))
+    talk = listening.talk(dataset, "validation")
+    candidate, trained, library = _learn(
+        job, dataset, talk, seconds, lambda x: report(own_share * x)
+    )
     graph, clips = library.model.graph, dataset.clips("validation")
     usage, basis = _usage(library, job.target.profile)
     spotter = Spotter(library.files, graph)
@@ -52,23 +55,24 @@ def run_trial(job: Job, dataset: Dataset, report: Report = lambda _: None) -> Ou
         style=library.plan.style,
         usage=usage,
         usage_basis=basis,
-        quality=_validation(spotter, dataset).quality(),
+        quality=_validation(spotter, dataset, talk).quality(),
         miss_rate_in_noise=robustness.miss_rate_in_noise(spotter, clips, noise),
-        float_accuracy=float_accuracy(trained.in_floats, clips),
+        float_accuracy=float_accuracy(trained.in_floats, clips) if job.in_full else None,
         clipped_share=trained.clipped_share,
         losses=trained.losses,
-        training_steps=trained.steps,
-        is_finalist=job.in_full and 2 * trained.steps >= job.own_steps,
+        training_steps=(steps := job.start.done_steps + trained.steps),
+        is_finalist=job.in_full and 2 * steps >= job.total_steps,
         given_by_hand=job.by_hand,
         by_speaker=_cross_validated(job, dataset, deadline),
         asked=None if candidate == job.candidate else job.candidate,
-        parent=job.parent.trial if job.parent else None,
+        parent=job.start.parent,
+        inherited_steps=job.start.inherited_steps,
     )
     return Outcome(record, trained.parameters, trained.in_floats.floats())
 
 
 def _learn(
-    job: Job, dataset: Dataset, seconds: float, report: Report
+    job: Job, dataset: Dataset, talk: list[Pcm], seconds: float, report: Report
 ) -> tuple[Candidate, "Trained", Library]:
     """Trains the network and tunes its detector."""
     learning = seconds - _seconds_to_score(job.candidate.graph, dataset)
@@ -80,7 +84,7 @@ def _learn(
     estimated = estimate(graph, target, dataset.labels)
     model = Model(graph, trained.parameters, dataset.labels, tuning.untuned(graph))
     library = Library(model, estimated.plan, estimated.costs.block_hops)
-    heard = _validation(Spotter(library.files, graph), dataset)
+    heard = _validation(Spotter(library.files, graph), dataset, talk)
     real_speech = bool(dataset.speech("validation"))
     detector = tuning.tuned(heard, target.limits.false_accepts_per_hour, real_speech)
     return candidate, trained, replace(library, model=replace(model, detector=detector))
@@ -98,19 +102,20 @@ def _usage(library: Library, profile: HardwareProfile) -> tuple[Usage, Basis]:
     return measured.usage, "emulated"
 
 
-def _validation(spotter: Spotter, dataset: Dataset) -> Heard:
+def _validation(spotter: Spotter, dataset: Dataset, talk: list[Pcm]) -> Heard:
     clips, others = dataset.clips("validation"), dataset.others("validation")
-    return Heard.by(spotter, clips, others, listening.talk(dataset, "validation"))
+    return Heard.by(spotter, clips, others, talk)
 
 
 def _cross_validated(job: Job, dataset: Dataset, deadline: float) -> tuple[SpeakerMisses, ...]:
     heard_clips: Counter[str] = Counter()
     misses: Counter[str] = Counter()
-    # A parent or a teacher has heard the speakers that a fold leaves out.
-    afresh = replace(job, steps=int(_FOLD_EFFORT * job.steps), parent=None, teacher=None)
+    # Earlier weights and a teacher have heard the speakers that a fold leaves out.
+    afresh = replace(job, steps=int(_FOLD_EFFORT * job.total_steps), start=Start(), teacher=None)
     for done, speakers in enumerate(job.folds):
         fold, seconds = dataset.holding_out(speakers), deadline - time.monotonic()
-        *_, library = _learn(afresh, fold, seconds / (len(job.folds) - done), lambda _: None)
+        talk = listening.talk(fold, "validation")
+        *_, library = _learn(afresh, fold, talk, seconds / (len(job.folds) - done), lambda _: None)
         heard = Heard.by(Spotter(library.files, library.model.graph), fold.clips("validation"))
         own = heard.clips.speakers[heard.clips.labels < heard.keywords].tolist()
         heard_clips.update(own)

@@ -67,17 +67,22 @@ class Record(Value):
     miss_rate_in_noise: float
     by_speaker: tuple[SpeakerMisses, ...] = ()
     """From cross-validation: each speaker, heard by a training that left them out."""
-    float_accuracy: float
+    float_accuracy: float | None
+    """Only of training in full."""
     clipped_share: float
     losses: tuple[float, ...]
     training_steps: int
     is_finalist: bool
-    """It has had half of a full training or more. If that was worse, this is the brief one."""
+    """It has had half of a full training or more. If that was worse, this is an earlier stage."""
+    curve: tuple[tuple[int, float], ...] = ()
+    """After each stage of its training: the steps so far, and the `error` then."""
     given_by_hand: bool
     asked: Candidate | None = None
     """If training moved sparsity between its layers, the candidate before that."""
     parent: int | None = None
     """The trial whose float weights it started from."""
+    inherited_steps: int = 0
+    """The training that those are reckoned to be worth."""
 
     @property
     def as_asked(self) -> Candidate:

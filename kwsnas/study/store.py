@@ -1,24 +1,20 @@
 """A study folder: study.json, and a file for each trained candidate."""
 
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import filelock
 
 from kwsnas import storage
-from kwsnas.cost import wording
-from kwsnas.cost.costs import Costs, costs_of
-from kwsnas.cost.placement import Placer
-from kwsnas.cost.usage import Bill
+from kwsnas.cost.costs import Costs
 from kwsnas.errors import InputError
 from kwsnas.graph.model import Model
 from kwsnas.graph.operator import Parameters
-from kwsnas.plan import make_plan
 from kwsnas.spec.model import Value
-from kwsnas.spec.units import format_milliseconds
 from kwsnas.study import weights
+from kwsnas.study.figures import Figures, figures_of
 from kwsnas.study.records import Record, Settings
 
 _HEADER = "study.json"
@@ -41,13 +37,13 @@ class Study:
         paths = sorted((folder / _TRIALS).glob("*.safetensors"))
         records = (weights.read_description(Record, path) for path in paths)
         self.records = {record.trial: record for record in records}
-        self._costs: dict[Record, Costs] = {}
+        self._figures: dict[int, Figures] = {}
 
     def save(
         self, record: Record, parameters: tuple[Parameters, ...], floats: Parameters | None = None
     ) -> None:
         content = weights.packed(record.candidate.graph, parameters, record, floats)
-        storage.write_whole(self._path(record), content)
+        storage.write_whole(self._path(record), content, is_lasting=True)
         self.records[record.trial] = record
 
     def model(self, record: Record) -> Model:
@@ -60,41 +56,21 @@ class Study:
         return weights.read_floats(self._path(record))
 
     def costs(self, record: Record) -> Costs:
-        if record not in self._costs:
-            graph, target = record.candidate.graph, self.settings.target
-            bill = Bill(
-                make_plan(graph, target.profile.core, record.style), self.settings.data.labels
-            )
-            placement = Placer(bill, target.profile).placement(record.block_hops)
-            self._costs[record] = costs_of(
-                graph, target, record.block_hops, record.usage, record.usage_basis, placement
-            )
-        return self._costs[record]
+        return self._figures_of(record).costs
 
-    def metrics(self, record: Record) -> dict[str, float]:
+    def metrics(self, record: Record) -> Mapping[str, float]:
         """Everything that may be an objective."""
-        qualities = {"accuracy": record.quality.accuracy, "miss_rate": record.miss_rate}
-        return qualities | self.costs(record).figures()
+        return self._figures_of(record).metrics
 
     def breaches(self, record: Record) -> list[str]:
         """The limits that a trained candidate breaks, in words."""
-        limits, costs, graph = (
-            self.settings.target.limits,
-            self.costs(record),
-            record.candidate.graph,
-        )
-        found = wording.breaches(costs, limits)
-        if limits.latency_ms and record.quality.delay_ms is not None:
-            # An event's sample already holds the wait for a step, and the smoothing.
-            delay = (
-                record.quality.delay_ms + costs.latency_ms - graph.smoothing_steps * graph.step_ms
-            )
-            if delay > limits.latency_ms >= costs.latency_ms:
-                found.append(
-                    f"latency: its events come {format_milliseconds(delay)} after the word, and "
-                    f"the limit is {format_milliseconds(limits.latency_ms)}"
-                )
-        return found
+        return self._figures_of(record).breaches
+
+    def _figures_of(self, record: Record) -> Figures:
+        known = self._figures.get(record.trial)
+        if not known or known.record is not record:
+            known = self._figures[record.trial] = figures_of(record, self.settings)
+        return known
 
     def _path(self, record: Record) -> Path:
         return self.folder / _TRIALS / f"{record.trial:05}.safetensors"
@@ -105,8 +81,15 @@ def settings_in(folder: Path) -> Settings | None:
     return _header(folder).settings if (folder / _HEADER).is_file() else None
 
 
-def check_can_hold(folder: Path, settings: Settings) -> None:
-    """That the folder is free, or a study that these settings may continue."""
+def check_is_free(folder: Path, settings: Settings) -> None:
+    """That `writing` would be allowed, so that a refusal comes before any long work."""
+    _check_can_hold(folder, settings)
+    if (folder / _LOCK).exists():
+        with _locked(folder):
+            pass
+
+
+def _check_can_hold(folder: Path, settings: Settings) -> None:
     if earlier := settings_in(folder):
         if difference := _difference(earlier, settings):
             raise InputError(f"The study in {folder} was made with {difference}. Give a new --out.")
@@ -120,13 +103,10 @@ def check_can_hold(folder: Path, settings: Settings) -> None:
 def writing(folder: Path, settings: Settings) -> Iterator[Study]:
     """Begins or continues a study, as its only writer."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"Another search is running in {folder}.") from None
-    try:
-        check_can_hold(folder, settings)
+    with _locked(folder):
+        _check_can_hold(folder, settings)
+        for left_by_a_kill in (*folder.glob(".*.part"), *(folder / _TRIALS).glob(".*.part")):
+            left_by_a_kill.unlink(missing_ok=True)
         identifier = uuid.uuid4().hex
         if (folder / _HEADER).exists():
             earlier = _header(folder)
@@ -135,10 +115,15 @@ def writing(folder: Path, settings: Settings) -> Iterator[Study]:
                 kept = earlier.settings.model_dump(include={"space", "shipped_space"})
                 settings = settings.model_copy(update=kept)
         header = weights.stamped(_Header(identifier=identifier, settings=settings))
-        storage.write_whole(folder / _HEADER, header.encode())
+        storage.write_whole(folder / _HEADER, header.encode(), is_lasting=True)
         yield Study(folder)
-    finally:
-        lock.release()
+
+
+def _locked(folder: Path) -> AbstractContextManager[object]:
+    try:
+        return filelock.FileLock(folder / _LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another search is running in {folder}.") from None
 
 
 def _header(folder: Path) -> _Header:

@@ -25,7 +25,8 @@ class Teacher(NamedTuple):
     floats: Parameters
 
     def save(self, study: Path) -> None:
-        storage.write_whole(study / _FILE, weights.packed_floats(self.floats, self.schooling))
+        content = weights.packed_floats(self.floats, self.schooling)
+        storage.write_whole(study / _FILE, content, is_lasting=True)
 
 
 def teacher_in(study: Path) -> Teacher | None:

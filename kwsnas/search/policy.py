@@ -1,0 +1,171 @@
+"""Decides what to train next. It sees validation errors and costs, and nothing of Ray or files."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Collection
+from statistics import median
+from typing import NamedTuple
+
+from kwsnas.search.budget import Budget
+from kwsnas.search.donors import best_donor
+from kwsnas.search.ladder import Ladder
+from kwsnas.search.promotion import next_to_promote
+from kwsnas.search.proposer import Proposer
+from kwsnas.search.scout import Scout
+from kwsnas.search.standings import Design, Standing
+
+_ONE_IN = 3
+"""Of those scored at a stage, the share that goes on."""
+_ONE_IN_BEYOND_FULL = 4
+_TIMINGS_KEPT = 8
+_CLOSING_MARGIN = 1.2
+_MOST_CLOSING_SHARE = 0.5
+_log = logging.getLogger(__name__)
+
+
+class Order(NamedTuple):
+    design: Design
+    stage: int
+    earlier: Standing | None = None
+    """Where the design has been trained before."""
+
+    def __hash__(self) -> int:
+        return hash((self.design, self.stage))
+
+
+class Policy(ABC):
+    """The caller keeps its tables up to date."""
+
+    def __init__(self, proposer: Proposer, ladder: Ladder, budget: Budget) -> None:
+        self.proposer, self.ladder, self.budget = proposer, ladder, budget
+        self.standings: dict[int, Standing] = {}
+        """By trial."""
+        self.by_hand: dict[int, Standing] = {}
+        """Those that the user chose. They serve only as donors."""
+        self.running: dict[Order, float] = {}
+        """Each with the seconds that had elapsed when it began."""
+
+    @abstractmethod
+    def next_order(self, front: Collection[int], slots: int) -> Order | None:
+        """None if nothing is worth starting now. `front` are the trials on it, the best first."""
+
+    def donor_for(self, design: Design) -> Standing | None:
+        """Whose weights a new design starts from."""
+        return None
+
+    def timed(self, order: Order, steps: int, seconds: float) -> None:  # noqa: B027
+        """Says how long an order took."""
+
+
+class Halving(Policy):
+    """Many brief looks, of which a third go on to each longer stage, without waiting for the rest.
+
+    It ends by training in full whatever is still on the front.
+    """
+
+    def __init__(self, proposer: Proposer, ladder: Ladder, budget: Budget) -> None:
+        super().__init__(proposer, ladder, budget)
+        self._scout = Scout(proposer, ladder)
+        self._ordered: dict[int, int] = {}
+        """By trial, the last stage ordered. One that failed is not ordered again."""
+        self._paces: dict[bool, deque[float]] = {
+            x: deque(maxlen=_TIMINGS_KEPT) for x in (False, True)
+        }
+        self._is_closing = self._space_is_exhausted = False
+
+    def donor_for(self, design: Design) -> Standing | None:
+        return best_donor(design, [*self.standings.values(), *self.by_hand.values()])
+
+    def timed(self, order: Order, steps: int, seconds: float) -> None:
+        self._paces[order.stage > 0].append(seconds / order.design.effort(steps))
+
+    def next_order(self, front: Collection[int], slots: int) -> Order | None:
+        unfinished = self._unfinished(front)
+        self._is_closing = self._is_closing or self._is_time_to_close(unfinished, slots)
+        if self._is_closing:
+            order = self._first_worthwhile(unfinished) or self._promotion(is_spare_time=True)
+        else:
+            order = self._promotion() or self._look()
+            # The trials that are still brief may yet change the front.
+            if not order and all(each.stage >= self.ladder.full for each in self.running):
+                order = self._first_worthwhile(unfinished)
+        if order and order.earlier:
+            self._ordered[order.earlier.trial] = order.stage
+        return order
+
+    def _look(self) -> Order | None:
+        looks = sum(order.earlier is None for order in self.running)
+        if self._space_is_exhausted or not self.budget.allows_another(len(self.standings) + looks):
+            return None
+        pending = [order.design for order in self.running if order.earlier is None]
+        if design := self._scout.pick(self.standings.values(), pending):
+            return Order(design, stage=0)
+        _log.info("No candidate that fits is left to try.")
+        self._space_is_exhausted = True
+        return None
+
+    def _promotion(self, is_spare_time: bool = False) -> Order | None:
+        """Spare time goes to training in full or beyond, so that no brief point joins the front."""
+        full = self.ladder.full
+        for stage in reversed(range(len(self.ladder.steps) - 1)):
+            scored = [each for each in self.standings.values() if stage in each.errors]
+            promoted = {each.trial for each in scored if self._stage_ordered(each) > stage}
+            # Rounding up sends the first design all the way, for the others to inherit from.
+            share = len(scored) / _ONE_IN if stage < full else len(scored) // _ONE_IN_BEYOND_FULL
+            if len(promoted) >= share and not is_spare_time:
+                continue
+            goal = max(stage + 1, full) if is_spare_time else stage + 1
+
+            def has_time(each: Standing, goal: int = goal) -> bool:
+                return self._seconds(Order(each.design, goal, each)) <= self.budget.left
+
+            if chosen := next_to_promote(scored, stage, promoted, has_time):
+                return Order(chosen.design, goal, chosen)
+        return None
+
+    def _stage_ordered(self, standing: Standing) -> int:
+        return max(standing.stage, self._ordered.get(standing.trial, 0))
+
+    def _unfinished(self, front: Collection[int]) -> list[Order]:
+        """With an empty front, the best of all: longer training may bring it within the limits."""
+        points = [self.standings[trial] for trial in front if trial in self.standings]
+        if not front and self.standings:
+            points = [min(self.standings.values(), key=lambda each: min(each.errors.values()))]
+        busy = {order.earlier.trial for order in self.running if order.earlier}
+        return [
+            Order(each.design, self.ladder.full, each)
+            for each in points
+            if self._stage_ordered(each) < self.ladder.full and each.trial not in busy
+        ]
+
+    def _first_worthwhile(self, orders: list[Order]) -> Order | None:
+        """Training is squeezed into the time left, which should double what it has had."""
+        for order in orders:
+            assert order.earlier
+            if self._seconds_for(order, order.earlier.steps) <= self.budget.left:
+                return order
+        return None
+
+    def _is_time_to_close(self, unfinished: list[Order], slots: int) -> bool:
+        budget = self.budget
+        # What is running may add points of its own.
+        needs = [self._seconds(order) for order in unfinished]
+        needs += [
+            self._seconds(x._replace(stage=max(x.stage, self.ladder.full)))
+            - (budget.elapsed - began)
+            for x, began in self.running.items()
+        ]
+        longest = max(needs, default=0)
+        needed = _CLOSING_MARGIN * max(
+            sum(max(each, 0) for each in needs) / slots + longest / 2, longest
+        )
+        return budget.left <= min(needed, _MOST_CLOSING_SHARE * budget.seconds)
+
+    def _seconds(self, order: Order) -> float:
+        done = order.earlier.steps if order.earlier else 0
+        return self._seconds_for(order, self.ladder.steps[order.stage] - done)
+
+    def _seconds_for(self, order: Order, steps: int) -> float:
+        paces = self._paces[True] or self._paces[False] or [0]
+        return median(paces) * order.design.effort(steps)

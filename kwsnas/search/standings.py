@@ -1,0 +1,92 @@
+"""Designs as a search compares them.
+
+Errors and costs count by their logarithms, so halving either is worth the same anywhere.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kwsnas.search.fitting import Draw
+from kwsnas.search.traits import traits
+from kwsnas.space.candidate import Candidate
+
+_ERROR_FLOOR = 0.01
+# Training time, in steps of the smallest network: the share of multiplies, and of scoring.
+_MULTIPLIES_THAT_DOUBLE_IT = 4e5
+_SCORING_STEPS = 500
+_SLOT_SECONDS = 1.2
+
+Points = NDArray[np.float64]
+"""[designs, objectives], the error first."""
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    candidate: Candidate
+    indices: Mapping[str, int]
+    """Its choices in the space."""
+    costs: tuple[float, ...]
+    """The logarithms of those that are objectives."""
+    traits: NDArray[np.float64]
+    weight: float
+    """How long a step of its training takes, where the smallest network's takes 1."""
+
+    @classmethod
+    def of(
+        cls,
+        candidate: Candidate,
+        indices: Mapping[str, int],
+        figures: Mapping[str, float],
+        objectives: Sequence[str],
+    ) -> "Design":
+        graph = candidate.graph
+        steps_a_second = 1 / _SLOT_SECONDS if graph.replay else 1000 / graph.step_ms
+        weight = 1 + graph.multiplies_per_step * steps_a_second / _MULTIPLIES_THAT_DOUBLE_IT
+        costs = tuple(math.log(figures[name]) for name in objectives[1:])
+        return cls(candidate, indices, costs, traits(graph), weight)
+
+    @classmethod
+    def drawn(cls, draw: Draw, objectives: Sequence[str]) -> "Design":
+        assert draw.candidate
+        assert draw.costs
+        return cls.of(draw.candidate, draw.indices, draw.costs.figures(), objectives)
+
+    def effort(self, steps: int) -> float:
+        """In proportion to the time of a trial, on any machine."""
+        return self.weight * (steps + _SCORING_STEPS)
+
+
+class Standing(NamedTuple):
+    """A design that has been trained."""
+
+    trial: int
+    design: Design
+    errors: Mapping[int, float]
+    """By the stages that it was scored at."""
+    stage: int
+    steps: int
+    """That its stored weights have had."""
+    inherited_steps: int
+    fits: bool
+
+    def point(self, stage: int) -> tuple[float, ...]:
+        return log_error(self.errors[stage]), *self.design.costs
+
+
+def log_error(error: float) -> float:
+    return math.log(error + _ERROR_FLOOR)
+
+
+def leads(points: Points, rivals: Points) -> NDArray[np.float64]:
+    """How much worse each point could be in every objective, and still no rival beat it.
+
+    Below zero, a rival beats it already.
+    """
+    ahead = (rivals[None] - points[:, None]).max(axis=2)
+    least: NDArray[np.float64] = ahead.min(axis=1, initial=np.inf)
+    return least
