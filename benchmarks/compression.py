@@ -29,9 +29,10 @@ from kwsnas.device.measure import measure
 from kwsnas.device.spotter import Spotter
 from kwsnas.evaluate.clips import answers, hear
 from kwsnas.plan import make_plan, routines
-from kwsnas.search.budget import Budget, training_steps
-from kwsnas.search.head_start import teacher_for
-from kwsnas.search.job import Job, Parent
+from kwsnas.search.budget import Budget
+from kwsnas.search.head_start import inheriting, teacher_for
+from kwsnas.search.job import Job, Start
+from kwsnas.search.ladder import steps_in_full
 from kwsnas.search.request import Request
 from kwsnas.search.trial import run_trial
 from kwsnas.space.candidate import Candidate
@@ -123,11 +124,10 @@ class Bench:
         if (trial := self.number(name, seed)) in study.records:
             return
         candidate = Candidate.model_validate(Candidate.load("causal-48").model_dump() | row.choices)
-        steps = int(row.effort * training_steps(len(dataset.clips("train")), in_full=True))
-        parent = None
+        steps = int(row.effort * steps_in_full(len(dataset.clips("train"))))
+        start = Start()
         if row.is_variant:
-            record = study.records[self.number(INT8, seed)]
-            parent = Parent(record.trial, study.floats(record))
+            start, steps = inheriting(study, study.records[self.number(INT8, seed)]), steps // 2
         job = Job(
             trial,
             candidate,
@@ -136,7 +136,7 @@ class Bench:
             steps,
             math.inf,
             True,
-            parent=parent,
+            start=start,
             teacher=teacher_in(self.out),
         )
         started = time.process_time()

@@ -10,6 +10,7 @@ from benchmarks.designs import random_model
 from kwsnas.cost.costs import Target, estimate
 from kwsnas.data import scan
 from kwsnas.evaluate.quality import Quality, TradeOff
+from kwsnas.search.job import Job, Outcome
 from kwsnas.search.request import Request
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.limits import resolve_limits
@@ -36,8 +37,35 @@ def empty_study(folder: Path, objectives=("accuracy", "power", "flash")) -> stor
         return study
 
 
-def add(study, trial, steps=250, accuracy=None, flash_bytes=None, **fields) -> Record:
-    """Saves a record. What is not given is drawn, the same for the same trial and steps."""
+def add(study, *given, **fields) -> Record:
+    record = made_up(*given, **fields)
+    study.save(record, _MODEL.parameters)
+    return record
+
+
+def outcome_of(job: Job, steps: int, error: float) -> Outcome:
+    """As if the job had been trained for so many steps. Its costs are the true estimates."""
+    graph, start = job.candidate.graph, job.start
+    estimated = estimate(graph, job.target)
+    model = random_model(graph, np.random.default_rng(0))
+    record = made_up(
+        job.trial,
+        start.done_steps + steps,
+        1 - error,
+        candidate=job.candidate,
+        detector=model.detector,
+        style=estimated.plan.style,
+        block_hops=estimated.costs.block_hops,
+        usage=estimated.costs.usage,
+        is_finalist=job.in_full and 2 * (start.done_steps + steps) >= job.total_steps,
+        parent=start.parent,
+        inherited_steps=start.inherited_steps,
+    )
+    return Outcome(record, model.parameters, {"stem.weight": np.zeros(1, np.float32)})
+
+
+def made_up(trial, steps=250, accuracy=None, flash_bytes=None, **fields) -> Record:
+    """What is not given is drawn, the same for the same trial and steps."""
     draw = random.Random(f"{trial} {steps}")
     accuracy = accuracy or draw.randint(800, 950) / CLIPS
     quality = Quality(
@@ -77,6 +105,4 @@ def add(study, trial, steps=250, accuracy=None, flash_bytes=None, **fields) -> R
         "is_finalist": False,
         "given_by_hand": False,
     }
-    record = Record(**values | fields)
-    study.save(record, _MODEL.parameters)
-    return record
+    return Record(**values | fields)

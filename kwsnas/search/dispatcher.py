@@ -115,7 +115,8 @@ class Dispatcher:
         self._pool.start(job)
 
     def _seconds_for(self, order: Order) -> float:
-        return self._budget.left if order.stage else self._budget.seconds_for_a_look
+        budget = self._budget
+        return min(order.seconds, budget.left if order.stage else budget.seconds_for_a_look)
 
     def _book(self, finished: Finished) -> None:
         job, result = finished.job, finished.result

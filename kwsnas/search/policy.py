@@ -1,9 +1,11 @@
 """Decides what to train next. It sees validation errors and costs, and nothing of Ray or files."""
 
 import logging
+import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Collection
+from itertools import starmap
 from statistics import median
 from typing import NamedTuple
 
@@ -21,6 +23,7 @@ _ONE_IN_BEYOND_FULL = 4
 _TIMINGS_KEPT = 8
 _CLOSING_MARGIN = 1.2
 _MOST_CLOSING_SHARE = 0.5
+_TIGHTEST_SQUEEZE = 0.6
 _log = logging.getLogger(__name__)
 
 
@@ -29,6 +32,8 @@ class Order(NamedTuple):
     stage: int
     earlier: Standing | None = None
     """Where the design has been trained before."""
+    seconds: float = math.inf
+    """At most. Its training is squeezed into them."""
 
     def __hash__(self) -> int:
         return hash((self.design, self.stage))
@@ -84,12 +89,12 @@ class Halving(Policy):
         unfinished = self._unfinished(front)
         self._is_closing = self._is_closing or self._is_time_to_close(unfinished, slots)
         if self._is_closing:
-            order = self._first_worthwhile(unfinished) or self._promotion(is_spare_time=True)
+            order = self._finishing(unfinished, slots) or self._promotion(is_spare_time=True)
         else:
             order = self._promotion() or self._look()
             # The trials that are still brief may yet change the front.
             if not order and all(each.stage >= self.ladder.full for each in self.running):
-                order = self._first_worthwhile(unfinished)
+                order = self._finishing(unfinished, slots)
         if order and order.earlier:
             self._ordered[order.earlier.trial] = order.stage
         return order
@@ -139,28 +144,34 @@ class Halving(Policy):
             if self._stage_ordered(each) < self.ladder.full and each.trial not in busy
         ]
 
-    def _first_worthwhile(self, orders: list[Order]) -> Order | None:
-        """Training is squeezed into the time left, which should double what it has had."""
-        for order in orders:
+    def _finishing(self, unfinished: list[Order], slots: int) -> Order | None:
+        """Where time is short for all, each is squeezed alike. It should double what it has had."""
+        left = self.budget.left
+        free = left * slots - sum(starmap(self._seconds_to_go, self.running.items()))
+        needed = _CLOSING_MARGIN * sum(map(self._seconds, unfinished))
+        for order in unfinished:
             assert order.earlier
-            if self._seconds_for(order, order.earlier.steps) <= self.budget.left:
+            if self._seconds_for(order, order.earlier.steps) > left:
+                continue
+            if not needed or free >= needed:
                 return order
+            share = max(free / needed, _TIGHTEST_SQUEEZE)
+            return order._replace(seconds=share * self._seconds(order))
         return None
 
     def _is_time_to_close(self, unfinished: list[Order], slots: int) -> bool:
-        budget = self.budget
         # What is running may add points of its own.
-        needs = [self._seconds(order) for order in unfinished]
-        needs += [
-            self._seconds(x._replace(stage=max(x.stage, self.ladder.full)))
-            - (budget.elapsed - began)
-            for x, began in self.running.items()
+        needs = [
+            self._seconds_to_go(order._replace(stage=max(order.stage, self.ladder.full)), began)
+            for order, began in self.running.items()
         ]
+        needs += map(self._seconds, unfinished)
         longest = max(needs, default=0)
-        needed = _CLOSING_MARGIN * max(
-            sum(max(each, 0) for each in needs) / slots + longest / 2, longest
-        )
-        return budget.left <= min(needed, _MOST_CLOSING_SHARE * budget.seconds)
+        needed = _CLOSING_MARGIN * max(sum(needs) / slots + longest / 2, longest)
+        return self.budget.left <= min(needed, _MOST_CLOSING_SHARE * self.budget.seconds)
+
+    def _seconds_to_go(self, order: Order, began: float) -> float:
+        return max(min(self._seconds(order), order.seconds) - (self.budget.elapsed - began), 0)
 
     def _seconds(self, order: Order) -> float:
         done = order.earlier.steps if order.earlier else 0

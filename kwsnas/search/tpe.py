@@ -11,16 +11,16 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, IntD
 from kwsnas.search.fitting import Draw, Fitter, is_ordered
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
-warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
 
 
 def suggestions(
     fitter: Fitter, seen: Sequence[tuple[Draw, Sequence[float]]], count: int, seed: int
 ) -> list[Draw]:
     """`seen` holds draws with their objectives, each the less the better."""
-    sampler = optuna.samplers.TPESampler(
-        seed=seed, multivariate=True, group=True, n_startup_trials=0
-    )
+    with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+        sampler = optuna.samplers.TPESampler(
+            seed=seed, multivariate=True, group=True, n_startup_trials=0
+        )
     study = optuna.create_study(directions=["minimize"] * len(seen[0][1]), sampler=sampler)
     study.add_trials(
         optuna.create_trial(params=x.indices, distributions=distributions(x.options), values=values)

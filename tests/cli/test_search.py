@@ -27,6 +27,8 @@ def test_a_search_says_what_it_leaves_and_that_its_voices_are_synthetic(searched
 def test_the_front_fits_and_no_point_beats_another(searched):
     front = kwsnas_json("front", searched / "study")
     assert front[0]["accuracy"] > 0.85
+    records = Study(searched / "study").records
+    assert all(records[point["trial"]].is_finalist for point in front)
     for point in front:
         assert point["sram_bytes"] <= 15 * 1024
         assert point["power_mw"] <= 4.9
@@ -46,13 +48,13 @@ def test_the_front_fits_and_no_point_beats_another(searched):
 def test_optuna_holds_exactly_the_trained_candidates(searched):
     trials, records = optuna_trials(searched / "study"), Study(searched / "study").records
     assert len(records) == 4
-    assert {t.number for t in trials if t.state.name == "COMPLETE"} == set(records)
-    assert {t.state.name for t in trials} <= {"COMPLETE", "PRUNED"}
-    assert sum(record.is_finalist for record in records.values()) == 1
+    assert {t.number: t.values[0] for t in trials} == {
+        trial: record.quality.accuracy for trial, record in records.items()
+    }
 
 
 def test_quantization_costs_little_and_is_recorded(searched):
-    [record] = [r for r in Study(searched / "study").records.values() if r.is_finalist]
+    record = next(r for r in Study(searched / "study").records.values() if r.float_accuracy)
     assert record.quality.accuracy == pytest.approx(record.float_accuracy, abs=0.04)
     assert record.clipped_share < 0.001
 
@@ -68,10 +70,10 @@ def test_a_candidate_from_the_front_estimates_as_it_was_emulated(searched, tmp_p
 
 
 def test_an_interrupted_search_continues_after_a_move(study, search_command):
-    before = {path.name: path.read_bytes() for path in (study / "trials").iterdir()}
+    before = Study(study).records
     command = [*search_command, "--workers", "1", "--out", str(study), "--trials"]
     with subprocess.Popen([*KWSNAS, *command, "40"], stderr=subprocess.PIPE, text=True) as search:
-        next(line for line in search.stderr if line.startswith("Trial"))
+        next(line for line in search.stderr if line.startswith(f"Trial {len(before)}"))
         assert "Another search is running" in kwsnas(*command, 40, status=2).stderr
         search.send_signal(signal.SIGINT)
         assert "Traceback" not in search.stderr.read()
@@ -80,10 +82,10 @@ def test_an_interrupted_search_continues_after_a_move(study, search_command):
 
     trained = len(Study(study).records)
     assert trained > len(before)
-    assert all((study / "trials" / name).read_bytes() == old for name, old in before.items())
     kwsnas(*command, trained + 1)
-    records = Study(study).records.values()
-    assert len({record.candidate for record in records}) == len(records) == trained + 1
+    records = Study(study).records
+    assert len({record.candidate for record in records.values()}) == len(records) == trained + 1
+    assert all(records[trial].curve[0] == old.curve[0] for trial, old in before.items())
 
 
 def test_a_search_whose_trials_all_break_a_limit_fails(study):

@@ -1,21 +1,25 @@
 import math
 import random
 import time
+from pathlib import Path
 
 import pytest
 
 from kwsnas.cost.costs import Target, estimate
 from kwsnas.data import scan
 from kwsnas.errors import InputError, JobError
+from kwsnas.search import starts
 from kwsnas.search.budget import Budget
 from kwsnas.search.fitting import Fitter
+from kwsnas.search.ladder import Ladder
+from kwsnas.search.proposer import Proposer
 from kwsnas.search.request import Request
-from kwsnas.search.sampler import Sampler
+from kwsnas.search.scout import Scout
 from kwsnas.space.candidate import Candidate
 from kwsnas.space.search_space import SearchSpace
+from kwsnas.spec import files
 from kwsnas.spec.limits import resolve_limits
 from kwsnas.spec.profile import load_profile
-from kwsnas.study import store
 
 LABELS = ("yes", "no", "stop", "go", "unknown", "silence")
 TWO_DESIGNS = {
@@ -29,20 +33,20 @@ def target(**limits):
     return Target(profile=profile, limits=resolve_limits(profile, **limits))
 
 
-def asked(folder, space, chip, count, seed=0):
-    fitter = Fitter(space, chip, LABELS)
-    with store.writing(folder, Request(folder, chip).settings(scan([], None))) as study:
-        sampler, known_fit = Sampler(study, seed), fitter.any_fit(random.Random(0))
-        return [sampler.ask(fitter, known_fit) for _ in range(count)]
+def asked(space, chip, count, seed=0):
+    fitter, chance = Fitter(space, chip, LABELS), random.Random(seed)
+    proposer = Proposer(fitter, fitter.any_fit(chance), ("accuracy", "power_mw"), chance)
+    scout = Scout(proposer, Ladder.for_clips(1000))
+    return [(design := scout.pick([], [])) and design.candidate for _ in range(count)]
 
 
-def test_only_new_candidates_that_fit_are_offered_where_few_do(tmp_path):
+def test_only_new_candidates_that_fit_are_offered_where_few_do():
     chip, space = target(flash_bytes=9000, sram_bytes=2600), SearchSpace.load("default")
     fitter, chance = Fitter(space, chip, LABELS), random.Random(1)
     draws = [fitter.draw(lambda _, options: chance.randrange(len(options))) for _ in range(200)]
     assert sum(not fitter.excess(draw) for draw in draws) <= 2
 
-    candidates = [candidate for _, candidate in asked(tmp_path, space, chip, 6)]
+    candidates = asked(space, chip, 6)
     assert len(set(candidates)) == 6
     for candidate in candidates:
         usage = estimate(candidate.graph, chip, LABELS).costs.usage
@@ -50,24 +54,17 @@ def test_only_new_candidates_that_fit_are_offered_where_few_do(tmp_path):
         assert usage.sram_bytes <= 2600
 
 
-def test_the_seed_decides_the_candidates(tmp_path):
-    space = SearchSpace.load("default")
-    first, again, other = (
-        asked(tmp_path / n, space, target(), 8, s) for n, s in zip("abc", (1, 1, 2), strict=True)
-    )
-    assert first == again != other
+def test_a_search_begins_with_the_known_designs_that_its_space_holds():
+    known = files.read_yaml(Path(starts.__file__).with_suffix(".yaml"))
+    first = asked(SearchSpace.load("default"), target(), len(known))
+    assert {each.identity for each in first} == {
+        Candidate.model_validate(each).adapted(len(LABELS)).identity for each in known
+    }
 
 
-def test_a_search_begins_with_the_known_designs_that_its_space_holds(tmp_path):
-    [(_, first)] = asked(tmp_path, SearchSpace.load("default"), target(), 1)
-    known = Candidate.load("causal-48")
-    assert first.network == known.network
-    assert first.front_end == known.front_end.model_copy(update={"high_pass": True})
-
-
-def test_a_space_runs_out(tmp_path):
-    *found, last = asked(tmp_path, SearchSpace(TWO_DESIGNS, "two"), target(), 3)
-    assert {candidate.network.stem.channels for _, candidate in found} == {8, 16}
+def test_a_space_runs_out():
+    *found, last = asked(SearchSpace(TWO_DESIGNS, "two"), target(), 3)
+    assert {candidate.network.stem.channels for candidate in found} == {8, 16}
     assert last is None
 
 
@@ -102,15 +99,12 @@ def test_a_rate_may_be_written_as_any_whole_number():
     assert SearchSpace(tree, "quoted").within([8000]).rates_hz == [8000]
 
 
-def test_a_budget_keeps_time_for_training_in_full():
+def test_a_budget_limits_the_time_or_the_trials():
     def after(seconds):
         return Budget.of(None, 900, time.monotonic() - seconds)
 
-    assert not after(100).is_time_to_finish(100)
-    assert after(700).is_time_to_finish(100)
     assert not after(895).has_time_for_a_trial
     assert after(870).seconds_for_a_look < 30
     by_trials = Budget.of(8, None, time.monotonic())
     assert by_trials.seconds_for_a_look == math.inf
-    assert not by_trials.is_time_to_finish(100)
     assert (by_trials.allows_another(7), by_trials.allows_another(8)) == (True, False)
