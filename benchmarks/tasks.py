@@ -1,8 +1,9 @@
 """Runs a whole task as a user would: search, export, verify, and then score the test split once.
 
-    python -m benchmarks.tasks DATA commands --time 15m --out results
+    python -m benchmarks.tasks DATA commands --out results --target stm32l051 --max-power 5mW
 
 DATA holds speech_commands, speech, noise and wake_word, as docs/benchmarks.md describes.
+Options that are not listed here go to the search.
 """
 
 import argparse
@@ -86,11 +87,12 @@ def main() -> None:
     parser.add_argument("task", choices=["commands", "wake", "computer", "twelve"])
     parser.add_argument("--time", default="30m")
     parser.add_argument("--out", type=Path, required=True)
-    given = parser.parse_args()
+    parser.add_argument("--target", default="stm32l072")
+    given, limits = parser.parse_known_args()
     study, export = given.out / "study", given.out / "fw"
     searching, scoring = task(given.task, given.data, given.out)
 
-    search = [*searching, "--target", "stm32l072", "--time", given.time, "--out", study]
+    search = [*searching, *limits, "--target", given.target, "--time", given.time, "--out", study]
     results: dict[str, object] = {"search": watched_search(search)}
     print(kwsnas("export", study, "--pick", "best", "--out", export), file=sys.stderr)
     results["front"] = json.loads(kwsnas("front", study, "--json"))

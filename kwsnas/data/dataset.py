@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -17,31 +17,23 @@ from kwsnas.errors import JobError
 
 
 class Store:
-    """The samples of many recordings. It pickles as it was given: a path, or the samples."""
+    """The samples of many recordings, in a file. It pickles as its path."""
 
-    def __init__(self, source: Path | Pcm) -> None:
-        self._source = source
-        self._samples = None if isinstance(source, Path) else source
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
-    def __reduce__(self) -> tuple[type["Store"], tuple[Path | Pcm]]:
-        return Store, (self._source,)
+    def __reduce__(self) -> tuple[type["Store"], tuple[Path]]:
+        return Store, (self.path,)
 
-    @property
-    def path(self) -> Path | None:
-        return self._source if isinstance(self._source, Path) else None
-
-    @property
+    @cached_property
     def samples(self) -> Pcm:
-        if self._samples is None:
-            assert isinstance(self._source, Path)
-            try:
-                os.utime(self._source)  # tells the cache that it is still in use
-                self._samples = np.asarray(np.memmap(self._source, np.int16, mode="r"))
-            except FileNotFoundError as error:
-                raise JobError(
-                    f"{self._source} was removed from the cache. Run the command again."
-                ) from error
-        return self._samples
+        try:
+            os.utime(self.path)  # tells the cache that it is still in use
+            return np.asarray(np.memmap(self.path, np.int16, mode="r"))
+        except FileNotFoundError as error:
+            raise JobError(
+                f"{self.path} was removed from the cache. Run the command again."
+            ) from error
 
 
 class Excerpt(NamedTuple):
@@ -219,11 +211,6 @@ class Dataset:
             for split, part in self._parts.items()
         }
         return replace(self, _parts=parts, _noise=moved(self._noise))
-
-    def detached(self) -> Self:
-        """Its pickle carries all audio but that of the test split."""
-        moved = self.for_trials().moved(lambda store: Store(store.samples))
-        return replace(self, _parts={**self._parts, **moved._parts}, _noise=moved._noise)
 
     def _changed(self, parts: Mapping[Split, Part], *change: object) -> Self:
         fingerprint = stable_hash(self.fingerprint, *change)

@@ -38,8 +38,7 @@ class Shipment:
         used: defaultdict[Path, list[_Span]] = defaultdict(list)
         for dataset in wanted.values():
             for store, start, stop in dataset.excerpts():
-                if store.path:
-                    used[store.path].append((start, stop))
+                used[store.path].append((start, stop))
         self._sources: dict[Parcel, tuple[Store, list[_Span]]] = {}
         for path, spans in used.items():
             merged = _merged(spans)
@@ -105,13 +104,13 @@ def unpacked(dataset: Dataset, parcels: Iterable[Parcel]) -> Dataset:
     paths = {parcel.pack_name: held(parcel) or cache / parcel.copy_name for parcel in parcels}
 
     def found(store: Store) -> Store:
-        return Store(paths.get(store.path.name, store.path)) if store.path else store
+        return Store(paths.get(store.path.name, store.path))
 
     return dataset.moved(found)
 
 
 def _by_name(store: Store) -> Store:
-    return Store(Path(store.path.name)) if store.path else store
+    return Store(Path(store.path.name))
 
 
 def _merged(spans: Iterable[_Span]) -> list[_Span]:

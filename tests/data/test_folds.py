@@ -31,7 +31,7 @@ def test_a_subset_by_mask_or_by_index(dataset):
 def test_a_fold_holds_out_all_words_of_its_speakers(dataset):
     train, validation = dataset.clips("train"), dataset.clips("validation")
     held = {train.speakers[0], validation.speakers[0]}
-    fold = pickle.loads(pickle.dumps(dataset.holding_out(held).detached()))
+    fold = pickle.loads(pickle.dumps(dataset.holding_out(held)))
     pool = rows(train) | rows(validation.subset(validation.labels == 0))
     assert rows(fold.clips("train")) == {n: r for n, r in pool.items() if r[1] not in held}
     assert rows(fold.clips("validation")) == {

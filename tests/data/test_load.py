@@ -124,7 +124,7 @@ def test_damage_that_only_decoding_shows(studio, caplog):
         loaded([data], None)
 
 
-def test_pickles_are_small_and_detached_ones_need_no_cache(studio, own_cache):
+def test_pickles_are_small_and_say_when_their_cache_is_gone(studio, own_cache):
     talk, hum = studio.wav("talk.wav"), studio.wav("hum.wav")
     dataset = loaded([studio.words("data", "yes", "no", takes=2)], None, talk, hum)
 
@@ -133,11 +133,10 @@ def test_pickles_are_small_and_detached_ones_need_no_cache(studio, own_cache):
         return audio(dataset, SPLITS[:2]), [pcm.tobytes() for pcm in long]
 
     expected = everything(dataset)
-    light, heavy = pickle.dumps(dataset), pickle.dumps(dataset.detached())
+    light = pickle.dumps(dataset)
     assert len(light) < 12_800  # one clip
     assert everything(pickle.loads(light)) == expected
     shutil.rmtree(own_cache)
-    assert everything(pickle.loads(heavy)) == expected
     with pytest.raises(JobError, match="removed from the cache"):
         pickle.loads(light).noise()
 

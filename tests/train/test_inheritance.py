@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from kwsnas.cost.costs import Target
+from kwsnas.search.fitting import Fitter
 from kwsnas.space.candidate import Candidate
 from kwsnas.space.search_space import SearchSpace
+from kwsnas.spec.limits import resolve_limits
+from kwsnas.spec.profile import load_profile
 from kwsnas.train.inheritance import inherited
 from kwsnas.train.network import Network
 
@@ -47,16 +51,11 @@ def test_a_larger_heir_begins_near_where_its_donor_ended(change):
 
 
 def test_any_design_of_the_default_space_can_inherit_from_any_other_of_its_family():
-    space, chance, latest, pairs = SearchSpace.load("default"), random.Random(0), {}, 0
-    for _ in range(40):
-        tree = space.draw(lambda _, options: chance.randrange(len(options)))
-        design = Candidate.model_validate(
-            tree | {"front_end": tree["front_end"] | {"window_ms": 32}}
-        )
-        graph = design.adapted(classes=6).graph
-        if donor := latest.get(design.network.family):
-            floats = heir_of(donor, graph).floats()
-            assert all(np.isfinite(values).all() for values in floats.values())
-            pairs += 1
-        latest[design.network.family] = Network(graph)
-    assert pairs == 38
+    profile, chance, latest = load_profile("stm32l4r5"), random.Random(0), {}
+    target = Target(profile=profile, limits=resolve_limits(profile))
+    fitter = Fitter(SearchSpace.load("default"), target, ("yes", "unknown", "silence"))
+    for design in filter(None, (fitter.at_random(chance).candidate for _ in range(40))):
+        donor = latest.setdefault(design.network.family, Network(design.graph))
+        latest[design.network.family] = heir = heir_of(donor, design.graph)
+        assert all(np.isfinite(values).all() for values in heir.floats().values())
+    assert len(latest) == 2
