@@ -31,6 +31,8 @@ def front(study: Study, as_json: bool = False) -> None:
         if any(_is_like_the_best(study, record, records[0]) for record in records[1:]):
             quality = settings.objectives[0].replace("_", " ")
             print(f"{_LIKE_THE_BEST} Its {quality} cannot be told from the best's, at 95%.")
+        if brief := [str(x.trial) for x in records if not (x.is_finalist or x.given_by_hand)]:
+            print(f"Only briefly trained: {', '.join(brief)}. Continue the search to finish them.")
         output.lines([settings.target.profile.core.timing_caveat])
         if records[0].by_speaker:
             print(
@@ -112,6 +114,7 @@ def _entry(study: Study, record: Record, best: Record) -> dict[str, object]:
             for end, value in zip(ends, intervals.interval(record, name), strict=True)
         },
         "indistinguishable_from_best": _is_like_the_best(study, record, best),
+        "trained_in_full": record.is_finalist,
         "battery_life_hours": costs.operating_point.battery_life_hours,
         "basis": costs.basis(),
         "synthetic": study.settings.data.synthetic,

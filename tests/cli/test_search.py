@@ -27,8 +27,7 @@ def test_a_search_says_what_it_leaves_and_that_its_voices_are_synthetic(searched
 def test_the_front_fits_and_no_point_beats_another(searched):
     front = kwsnas_json("front", searched / "study")
     assert front[0]["accuracy"] > 0.85
-    records = Study(searched / "study").records
-    assert all(records[point["trial"]].is_finalist for point in front)
+    assert all(point["trained_in_full"] for point in front)
     for point in front:
         assert point["sram_bytes"] <= 15 * 1024
         assert point["power_mw"] <= 4.9

@@ -13,7 +13,7 @@ from kwsnas.spec.limits import resolve_limits
 from kwsnas.study import store
 from tests.commands import kwsnas, kwsnas_json
 from tests.cores import require
-from tests.study.test_study import CANDIDATE, record, settings
+from tests.study.samples import CANDIDATE, record, settings
 
 
 def exported(folder, core, **options):

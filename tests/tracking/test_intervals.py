@@ -59,3 +59,10 @@ def test_a_trial_without_a_float_accuracy_has_no_such_metric(study):
     study.records[0] = study.records[0].model_copy(update={"float_accuracy": None})
     points = view_of(study, running=False).points
     assert ["float_accuracy" in point.metrics for point in points] == [False, True]
+
+
+def test_points_that_are_only_briefly_trained_are_named(study, capsys):
+    add(study, 2, accuracy=0.88, flash_bytes=15_000, is_finalist=True)
+    assert [point["trained_in_full"] for point in listed(study, capsys)] == [False, True]
+    show_study.front(study)
+    assert "Only briefly trained: 0." in capsys.readouterr().out
