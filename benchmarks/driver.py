@@ -1,6 +1,8 @@
 """The driver's own time and memory as a study grows, with workers that train nothing.
 
-python -m benchmarks.driver --trials 1000
+    OPENBLAS_NUM_THREADS=1 python -m benchmarks.driver --trials 1000
+
+The variable is as the `kwsnas` command sets it.
 """
 
 import argparse

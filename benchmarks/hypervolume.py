@@ -15,6 +15,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from statistics import mean
 
@@ -68,7 +69,7 @@ def search(data: str, policy: str, seed: int, seconds: float, started: float, ou
 
 def launched(cache: Path, *arguments: object) -> subprocess.Popen:
     script = f"from benchmarks.hypervolume import search; search(*{arguments!r})"
-    environment = os.environ | {"KWSNAS_CACHE": str(cache)}
+    environment = os.environ | {"KWSNAS_CACHE": str(cache), "OPENBLAS_NUM_THREADS": "1"}
     return subprocess.Popen([sys.executable, "-c", script], env=environment)
 
 
@@ -117,7 +118,9 @@ def at(curve: Curve, seconds: float) -> float:
 
 
 def reaches(curve: Curve, goal: float) -> str:
-    return next((f"{when:.0f}" for when, value in curve if value >= goal), "never")
+    """For good: longer training may replace a luckier look."""
+    above = list(takewhile(lambda point: point[1] >= goal, reversed(curve)))
+    return f"{above[-1][0]:.0f}" if above else "never"
 
 
 def report(curves: dict[str, list[Curve]], seconds: float) -> None:

@@ -16,7 +16,7 @@ from kwsnas.space.candidate import Candidate
 from kwsnas.spec.limits import resolve_limits
 from kwsnas.spec.profile import load_profile
 from kwsnas.study import store
-from kwsnas.study.records import Record
+from kwsnas.study.records import Record, SpeakerMisses
 
 CLIPS, KEYWORD_CLIPS = 1000, 700
 
@@ -58,6 +58,10 @@ def outcome_of(job: Job, steps: int, error: float) -> Outcome:
         block_hops=estimated.costs.block_hops,
         usage=estimated.costs.usage,
         is_finalist=job.in_full and 2 * (start.done_steps + steps) >= job.total_steps,
+        by_speaker=[
+            SpeakerMisses(speaker=fold[0], misses=round(100 * error), clips=100)
+            for fold in job.folds
+        ],
         parent=start.parent,
         inherited_steps=start.inherited_steps,
     )

@@ -82,8 +82,10 @@ def simulate(
     seed: int = 0,
     policy_for=Halving,
     report: Callable[[float], None] = lambda _: None,
+    folds: tuple[tuple[str, ...], ...] = (),
 ) -> None:
     settings, chance = ledger.study.settings, random.Random(seed)
     fitter = Fitter(space, settings.target, settings.data.labels)
     proposer = Proposer(fitter, fitter.any_fit(chance), settings.objectives, chance)
-    Dispatcher(policy_for(proposer, LADDER, budget), budget.pool, ledger, seed).run(report)
+    policy = policy_for(proposer, LADDER.ending_in_full() if folds else LADDER, budget)
+    Dispatcher(policy, budget.pool, ledger, seed, folds).run(report)

@@ -31,7 +31,7 @@ def front(study: Study, as_json: bool = False) -> None:
         if any(_is_like_the_best(study, record, records[0]) for record in records[1:]):
             quality = settings.objectives[0].replace("_", " ")
             print(f"{_LIKE_THE_BEST} Its {quality} cannot be told from the best's, at 95%.")
-        if brief := [str(x.trial) for x in records if not (x.is_finalist or x.given_by_hand)]:
+        if brief := [str(record.trial) for record in records if _can_be_finished(record)]:
             print(f"Only briefly trained: {', '.join(brief)}. Continue the search to finish them.")
         output.lines([settings.target.profile.core.timing_caveat])
         if records[0].by_speaker:
@@ -94,6 +94,10 @@ def _table(study: Study, records: list[Record]) -> None:
         for record in records
     )
     output.table(["trial", *titles, "design"], rows, text_column=-1)
+
+
+def _can_be_finished(record: Record) -> bool:
+    return not (record.is_finalist or record.given_by_hand or record.has_diverged)
 
 
 def _is_like_the_best(study: Study, record: Record, best: Record) -> bool:

@@ -1,7 +1,8 @@
 """Parts of a pool, kept in the cache. Workers that want the same parts divide the making."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,11 +22,13 @@ def cached(path: Path, make: Callable[[], Part]) -> Part:
 
 
 def each_cached(
-    paths: Mapping[int, Path], make: Callable[[int], Part]
+    paths: Sequence[Path], make: Callable[[int], Part], deadline: float
 ) -> Iterator[tuple[int, Part]]:
-    """In order, except that those which another process is making come last."""
+    """The first parts, with no gap. Those that another process is making come last."""
     busy = []
-    for index, path in paths.items():
+    for index, path in enumerate(paths):
+        if index and time.monotonic() > deadline:
+            break
         try:
             with _lock(path).acquire(blocking=False):
                 part = _read_or_made(path, lambda: make(index))  # noqa: B023

@@ -73,20 +73,17 @@ def make_pool(
 
     stream_bytes = front_end.frames(streams.SLOTS * slot_samples) * front_end.features
     most = -(-min(count, _MOST_BYTES // stream_bytes) // _STREAMS_A_PART)
-    paths = {index: _path("features", key, index) for index in range(most)}
+    paths = [_path("features", key, index) for index in range(most)]
     arrays: Part = {}
-    made = []
-    for index, part in parts.each_cached(paths, features):
+    made = 0
+    for index, part in parts.each_cached(paths, features, deadline):
         arrays = arrays or {n: np.empty((most, *x.shape), x.dtype) for n, x in part.items()}
         for name, rows in part.items():
             arrays[name][index] = rows
-        made.append(index)
-        if time.monotonic() > deadline:
-            break
+        made += 1
     for name in ("features", "streams"):
         storage.trim(folders.cache(name), CACHE_LIMIT_BYTES)
-    kept = slice(None) if len(made) == most else sorted(made)
-    joined = {name: array[kept].reshape(-1, *array.shape[2:]) for name, array in arrays.items()}
+    joined = {name: array[:made].reshape(-1, *array.shape[2:]) for name, array in arrays.items()}
     return Pool(**joined, slot_samples=slot_samples, scarcity=streams.scarcity_of(dataset))
 
 

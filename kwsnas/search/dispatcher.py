@@ -73,16 +73,18 @@ class Dispatcher:
     def _rate(self, record: Record, design: Design) -> None:
         policy, study = self._policy, self._study
         quality, ladder = study.settings.objectives[0], policy.ladder
-        curve = record.curve or ((record.training_steps, record.error(quality)),)
-        errors = {ladder.stage_of(steps): error for steps, error in curve}
+        errors = {ladder.stage_of(steps): error for steps, error in record.errors(quality)}
+        stage = max(*errors, ladder.full if record.is_finalist else 0)
         standing = Standing(
             record.trial,
             design,
             errors,
-            stage=max(*errors, ladder.full if record.is_finalist else 0),
+            stage=ladder.last if record.has_diverged else stage,
             steps=record.training_steps,
             inherited_steps=record.inherited_steps,
             fits=not study.breaches(record),
+            may_fit=not study.costs(record).excess(study.settings.target.limits),
+            has_floats=bool(record.curve or study.floats(record)),
         )
         (policy.by_hand if record.given_by_hand else policy.standings)[record.trial] = standing
 
@@ -123,7 +125,7 @@ class Dispatcher:
         if isinstance(result, Failure) and self._starts_again(job, result):
             return
         order = self._orders.pop(job.trial)
-        del self._policy.running[order]
+        del self._policy.running[order], self._losses[job.trial]
         if isinstance(result, Failure):
             self._fail(job, result)
             return
@@ -146,7 +148,10 @@ class Dispatcher:
 
     def _fail(self, job: Job, failure: Failure) -> None:
         _log.warning("Trial %d (%s) failed: %s", job.trial, job.candidate.summary(), failure.reason)
-        self._ledger.trials.enter(job.trial, diverged=failure.reason == DIVERGED)
+        self._ledger.enter_failure(job.trial, diverged=failure.reason == DIVERGED)
+        standings = self._policy.standings
+        if standing := standings.get(job.trial):
+            standings[job.trial] = standing._replace(stage=self._policy.ladder.last)
         self._failures_in_a_row += 1
         if self._failures_in_a_row == _MOST_FAILURES_IN_A_ROW:
             raise JobError(

@@ -15,7 +15,9 @@ _WORTH_OF_TWICE_THE_TRAINING = 0.05
 def best_donor(design: Design, standings: Iterable[Standing]) -> Standing | None:
     """One that errs little, has been trained for long, and is much like the design."""
     kind = _kind(design.candidate)
-    donors = [each for each in standings if _kind(each.design.candidate) == kind]
+    donors = [
+        each for each in standings if each.has_floats and _kind(each.design.candidate) == kind
+    ]
     if not donors:
         return None
     errors = [log_error(min(each.errors.values())) for each in donors]

@@ -25,6 +25,10 @@ class Ladder:
         beyond = [_GROWTH * full] if full > _STEPS_IN_FULL[0] else []
         return cls((*steps, *beyond), len(steps) - 1)
 
+    @property
+    def last(self) -> int:
+        return len(self.steps) - 1
+
     def ending_in_full(self) -> "Ladder":
         return Ladder(self.steps[: self.full + 1], self.full)
 

@@ -37,13 +37,10 @@ class Ledger:
         study, described = self.study, self._described(job, record)
         earlier = study.records.get(record.trial)
         quality = study.settings.objectives[0]
-        curve = (
-            *(earlier.curve if earlier else ()),
-            (record.training_steps, record.error(quality)),
-        )
+        curve = (earlier.errors(quality) if earlier else ()) + record.errors(quality)
         is_finalist = record.is_finalist or bool(earlier and earlier.is_finalist)
         if earlier and self._was_better(earlier, record):
-            record = earlier
+            record, described = earlier, f"{described} Its earlier weights were better, and stay."
             parameters, floats = study.model(earlier).parameters, study.floats(earlier)
         record = record.model_copy(update={"curve": curve, "is_finalist": is_finalist})
         with interrupts.held_back():
@@ -51,6 +48,13 @@ class Ledger:
             _log.info("%s", described)
             self.trials.enter(record.trial)
             self._changed()
+
+    def enter_failure(self, trial: int, diverged: bool) -> None:
+        study = self.study
+        if diverged and (record := study.records.get(trial)):
+            marked = record.model_copy(update={"has_diverged": True})
+            study.save(marked, study.model(record).parameters, study.floats(record))
+        self.trials.enter(trial, diverged)
 
     def _was_better(self, earlier: Record, later: Record) -> bool:
         """By more than a standard error: to keep the luckier of two equals is to choose noise.
@@ -61,8 +65,10 @@ class Ledger:
         if standings[0] != standings[1]:
             return standings[0] < standings[1]
         quality = self.study.settings.objectives[0]
-        error = earlier.error(quality)
-        return later.error(quality) > error + math.sqrt(error * (1 - error) / earlier.quality.clips)
+        clips = earlier.quality.clips if quality == "accuracy" else earlier.quality.keyword_clips
+        old, new = earlier.error(quality), later.error(quality)
+        between = (old + new) / 2
+        return new - old > max(math.sqrt(between * (1 - between) / clips), 1 / clips)
 
     def _described(self, job: Job, record: Record) -> str:
         metrics = self.study.metrics(record)

@@ -1,5 +1,6 @@
 """Decides what to train next. It sees validation errors and costs, and nothing of Ray or files."""
 
+import heapq
 import logging
 import math
 from abc import ABC, abstractmethod
@@ -73,10 +74,14 @@ class Halving(Policy):
         super().__init__(proposer, ladder, budget)
         self._scout = Scout(proposer, ladder)
         self._ordered: dict[int, int] = {}
-        """By trial, the last stage ordered. One that failed is not ordered again."""
+        """By trial, the last stage ordered."""
         self._paces: dict[bool, deque[float]] = {
             x: deque(maxlen=_TIMINGS_KEPT) for x in (False, True)
         }
+        self._pace = 0.0
+        """Seconds a unit of effort; 0 until something has been timed."""
+        self._owed: set[Design] | None = None
+        """The points that an earlier run left unfinished."""
         self._is_closing = self._space_is_exhausted = False
 
     def donor_for(self, design: Design) -> Standing | None:
@@ -84,14 +89,19 @@ class Halving(Policy):
 
     def timed(self, order: Order, steps: int, seconds: float) -> None:
         self._paces[order.stage > 0].append(seconds / order.design.effort(steps))
+        self._pace = median(self._paces[True] or self._paces[False])
 
     def next_order(self, front: Collection[int], slots: int) -> Order | None:
         unfinished = self._unfinished(front)
-        self._is_closing = self._is_closing or self._is_time_to_close(unfinished, slots)
+        if self._owed is None:
+            self._owed = {order.design for order in unfinished}
+        spare = self.budget.left - self._seconds_to_close(unfinished, slots)
+        self._is_closing = self._is_closing or spare <= 0
         if self._is_closing:
-            order = self._finishing(unfinished, slots) or self._promotion(is_spare_time=True)
+            order = self._finishing(unfinished, slots) or self._promotion(math.inf)
         else:
-            order = self._promotion() or self._look()
+            owed = [order for order in unfinished if order.design in self._owed]
+            order = self._finishing(owed, slots) or self._promotion(spare * slots) or self._look()
             # The trials that are still brief may yet change the front.
             if not order and all(each.stage >= self.ladder.full for each in self.running):
                 order = self._finishing(unfinished, slots)
@@ -110,20 +120,23 @@ class Halving(Policy):
         self._space_is_exhausted = True
         return None
 
-    def _promotion(self, is_spare_time: bool = False) -> Order | None:
-        """Spare time goes to training in full or beyond, so that no brief point joins the front."""
+    def _promotion(self, spare_seconds: float) -> Order | None:
+        """While closing, at least to the full stage, so that no brief point joins the front."""
         full = self.ladder.full
-        for stage in reversed(range(len(self.ladder.steps) - 1)):
+        for stage in reversed(range(self.ladder.last)):
             scored = [each for each in self.standings.values() if stage in each.errors]
             promoted = {each.trial for each in scored if self._stage_ordered(each) > stage}
             # Rounding up sends the first design all the way, for the others to inherit from.
             share = len(scored) / _ONE_IN if stage < full else len(scored) // _ONE_IN_BEYOND_FULL
-            if len(promoted) >= share and not is_spare_time:
+            if len(promoted) >= share and not self._is_closing:
                 continue
-            goal = max(stage + 1, full) if is_spare_time else stage + 1
+            goal = max(stage + 1, full) if self._is_closing else stage + 1
+            seconds = min(self.budget.left, spare_seconds if goal > full else math.inf)
+            if goal > full and not self._pace and math.isfinite(seconds):
+                continue
 
-            def has_time(each: Standing, goal: int = goal) -> bool:
-                return self._seconds(Order(each.design, goal, each)) <= self.budget.left
+            def has_time(each: Standing, goal: int = goal, seconds: float = seconds) -> bool:
+                return self._seconds(Order(each.design, goal, each)) <= seconds
 
             if chosen := next_to_promote(scored, stage, promoted, has_time):
                 return Order(chosen.design, goal, chosen)
@@ -135,8 +148,9 @@ class Halving(Policy):
     def _unfinished(self, front: Collection[int]) -> list[Order]:
         """With an empty front, the best of all: longer training may bring it within the limits."""
         points = [self.standings[trial] for trial in front if trial in self.standings]
-        if not front and self.standings:
-            points = [min(self.standings.values(), key=lambda each: min(each.errors.values()))]
+        if not front:
+            hopeful = (each for each in self.standings.values() if each.may_fit)
+            points = heapq.nsmallest(1, hopeful, key=lambda each: min(each.errors.values()))
         busy = {order.earlier.trial for order in self.running if order.earlier}
         return [
             Order(each.design, self.ladder.full, each)
@@ -159,7 +173,7 @@ class Halving(Policy):
             return order._replace(seconds=share * self._seconds(order))
         return None
 
-    def _is_time_to_close(self, unfinished: list[Order], slots: int) -> bool:
+    def _seconds_to_close(self, unfinished: list[Order], slots: int) -> float:
         # What is running may add points of its own.
         needs = [
             self._seconds_to_go(order._replace(stage=max(order.stage, self.ladder.full)), began)
@@ -168,7 +182,7 @@ class Halving(Policy):
         needs += map(self._seconds, unfinished)
         longest = max(needs, default=0)
         needed = _CLOSING_MARGIN * max(sum(needs) / slots + longest / 2, longest)
-        return self.budget.left <= min(needed, _MOST_CLOSING_SHARE * self.budget.seconds)
+        return min(needed, _MOST_CLOSING_SHARE * self.budget.seconds)
 
     def _seconds_to_go(self, order: Order, began: float) -> float:
         return max(min(self._seconds(order), order.seconds) - (self.budget.elapsed - began), 0)
@@ -178,5 +192,4 @@ class Halving(Policy):
         return self._seconds_for(order, self.ladder.steps[order.stage] - done)
 
     def _seconds_for(self, order: Order, steps: int) -> float:
-        paces = self._paces[True] or self._paces[False] or [0]
-        return median(paces) * order.design.effort(steps)
+        return self._pace * order.design.effort(steps)

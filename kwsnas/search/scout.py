@@ -46,8 +46,9 @@ class Scout:
             return next(iter(self._proposer.some(pending, [])), None)
         surrogate = Surrogate(known, self._ladder)
         points, _ = _foreseen(surrogate, [each.design for each in known])
-        hopeless = log_error(hopeless_from(np.exp(points[:, 0].min())))
-        is_useful = np.array([each.fits for each in known]) & (points[:, 0] < hopeless)
+        fits = np.array([each.fits for each in known])
+        hopeless = log_error(hopeless_from(np.exp(points[fits, 0].min(initial=0))))
+        is_useful = fits & (points[:, 0] < hopeless)
         is_leader = is_useful & moocore.is_nondominated(np.where(is_useful[:, None], points, 99))
         order = np.lexsort([points[:, 0], ~is_leader])
         self._leaders = {known[index].trial for index in np.flatnonzero(is_leader)}

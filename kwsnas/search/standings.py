@@ -69,10 +69,14 @@ class Standing(NamedTuple):
     errors: Mapping[int, float]
     """By the stages that it was scored at."""
     stage: int
+    """The last of the ladder, if its training cannot go on."""
     steps: int
     """That its stored weights have had."""
     inherited_steps: int
     fits: bool
+    may_fit: bool
+    """Its costs do, and its events may come sooner after longer training."""
+    has_floats: bool
 
     def point(self, stage: int) -> tuple[float, ...]:
         return log_error(self.errors[stage]), *self.design.costs

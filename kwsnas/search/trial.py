@@ -111,7 +111,8 @@ def _cross_validated(job: Job, dataset: Dataset, deadline: float) -> tuple[Speak
     heard_clips: Counter[str] = Counter()
     misses: Counter[str] = Counter()
     # Earlier weights and a teacher have heard the speakers that a fold leaves out.
-    afresh = replace(job, steps=int(_FOLD_EFFORT * job.total_steps), start=Start(), teacher=None)
+    steps = int(_FOLD_EFFORT * (job.total_steps + job.start.inherited_steps))
+    afresh = replace(job, steps=steps, start=Start(), teacher=None)
     for done, speakers in enumerate(job.folds):
         fold, seconds = dataset.holding_out(speakers), deadline - time.monotonic()
         talk = listening.talk(fold, "validation")

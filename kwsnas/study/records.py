@@ -76,6 +76,8 @@ class Record(Value):
     """It has had half of a full training or more. If that was worse, this is an earlier stage."""
     curve: tuple[tuple[int, float], ...] = ()
     """After each stage of its training: the steps so far, and the `error` then."""
+    has_diverged: bool = False
+    """In longer training than this."""
     given_by_hand: bool
     asked: Candidate | None = None
     """If training moved sparsity between its layers, the candidate before that."""
@@ -100,3 +102,7 @@ class Record(Value):
         if quality == "accuracy":
             return 1 - self.quality.accuracy
         return (self.miss_rate + self.miss_rate_in_noise) / 2
+
+    def errors(self, quality: str) -> tuple[tuple[int, float], ...]:
+        """The curve; of a record that has none, its one point."""
+        return self.curve or ((self.training_steps, self.error(quality)),)

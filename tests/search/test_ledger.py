@@ -41,6 +41,12 @@ def test_longer_training_replaces_the_earlier_unless_it_is_clearly_worse(tmp_pat
     assert in_optuna(tmp_path) == [("COMPLETE", 0.9), ("COMPLETE", 0.88), ("COMPLETE", 0.95)]
 
 
+def test_one_miss_does_not_displace_a_full_training(tmp_path):
+    study = study_of(tmp_path, [record(0, 1, miss_rate_in_noise=0)], settings(["misses"]))
+    longer = record(0, 1 - 1 / 70, miss_rate_in_noise=0, training_steps=8)
+    assert enter(study, longer).records[0].training_steps == 8
+
+
 def test_a_cross_validated_training_that_breaks_a_limit_replaces_nothing(tmp_path):
     study = study_of(tmp_path, [record(0, 0.9)], settings(["misses"]))
     late = record(0, 1, delay_ms=900, by_speaker=[SpeakerMisses(speaker="a", misses=0, clips=9)])

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.made_up_study import empty_study
+from benchmarks.made_up_study import add, empty_study
 from benchmarks.simulation import (
     LADDER,
     SimulatedBudget,
@@ -19,6 +19,7 @@ from kwsnas.search.optuna_log import OptunaLog
 from kwsnas.search.workers import Failure
 from kwsnas.space.search_space import SearchSpace
 from kwsnas.study.front import front
+from kwsnas.study.store import Study
 
 FOUR_DESIGNS = SearchSpace(
     {
@@ -33,15 +34,15 @@ FOUR_DESIGNS = SearchSpace(
 )
 
 
-def searched(folder, trials=None, seconds=math.inf, seed=0, space=None, **workers):
-    study, pool = empty_study(folder), SimulatedWorkers(**workers)
-    budget = SimulatedBudget(trials, seconds, 0, pool)
-    simulate(Ledger(study, OptunaLog(study), lambda: None), space or default_space(), budget, seed)
+def searched(folder, trials=None, seconds=math.inf, seed=0, space=None, folds=(), **workers):
+    study = Study(folder) if (folder / "study.json").exists() else empty_study(folder)
+    pool = SimulatedWorkers(**workers)
+    ledger, budget = (
+        Ledger(study, OptunaLog(study), lambda: None),
+        SimulatedBudget(trials, seconds, 0, pool),
+    )
+    simulate(ledger, space or SearchSpace.load("default"), budget, seed, folds=folds)
     return study, pool
-
-
-def default_space():
-    return SearchSpace.load("default")
 
 
 def jobs(pool):
@@ -134,13 +135,44 @@ def test_a_job_that_loses_its_worker_begins_again_but_not_for_ever(tmp_path, los
     assert attempts[1] >= 3
 
 
-def test_a_failure_in_longer_training_keeps_the_brief_result(tmp_path):
+def test_longer_training_that_diverges_keeps_the_brief_result_and_is_not_repeated(tmp_path):
     def learner(job, steps):
         return Failure(DIVERGED) if job.trial == 0 and job.start.done_steps else 0.1 * job.trial
 
-    study, pool = searched(tmp_path, trials=4, space=FOUR_DESIGNS, learner=learner, slots=1)
-    assert study.records[0].training_steps == LADDER.steps[0]
-    assert [job.trial for job in jobs(pool)].count(0) <= 3
+    runs = [searched(tmp_path, 4, space=FOUR_DESIGNS, learner=learner, slots=1) for _ in range(2)]
+    assert runs[-1][0].records[0].training_steps == LADDER.steps[0]
+    assert [job.trial for _, pool in runs for job in jobs(pool)].count(0) == 2
+
+
+def test_a_continued_search_first_finishes_the_front_and_then_looks_for_more(tmp_path):
+    """The earlier trials have no curves, as in format 1."""
+    study = empty_study(tmp_path)
+    for trial in range(24):
+        add(study, trial, steps=LADDER.steps[0])
+    owed = [record.trial for record in front(study)]
+    study, pool = searched(tmp_path, trials=27, slots=1)
+    assert jobs(pool)[0].trial == owed[0]
+    assert jobs(pool)[0].in_full
+    assert sum(len(study.records[trial].curve) > 1 for trial in range(24)) < 16
+
+
+@pytest.mark.parametrize(
+    ("objectives", "slots"),
+    [(["accuracy"], 1), (["accuracy", "cycles"], 1), (["misses", "sram", "flash", "power"], 16)],
+)
+def test_the_front_is_finished_with_any_objectives_and_workers(tmp_path, objectives, slots):
+    empty_study(tmp_path, objectives)
+    study, _ = searched(tmp_path, seconds=900 if slots == 1 else 200, slots=slots)
+    assert front(study)
+    assert all(record.is_finalist for record in front(study))
+
+
+def test_with_few_speakers_the_front_is_cross_validated_and_inherits_nothing(tmp_path):
+    empty_study(tmp_path, ["misses", "power"])
+    study, pool = searched(tmp_path, trials=12, folds=(("a",), ("b",)))
+    assert all(record.by_speaker for record in front(study))
+    assert all(record.parent is None for record in study.records.values())
+    assert all(bool(job.folds) == job.in_full for job in jobs(pool))
 
 
 def test_a_search_in_which_everything_fails_ends_with_the_cause(tmp_path):

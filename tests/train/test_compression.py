@@ -138,7 +138,7 @@ def test_a_teachers_weight_and_temperature_shape_the_loss_of_the_streams_that_it
 
     def losses(weight, temperature):
         teaching = Teaching(taught, weight, temperature)
-        return teaching.blended(own, answers, np.arange(2), torch.ones(2, 1, dtype=bool))[:, 0]
+        return teaching.blended(own, answers, np.arange(2), np.ones((2, 1), bool))[:, 0]
 
     soft = np.exp([1, 0, -0.5]) / np.exp([1, 0, -0.5]).sum()
     distance = 4 * float(soft @ np.log(3 * soft))
