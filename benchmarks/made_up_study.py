@@ -22,17 +22,20 @@ CLIPS, KEYWORD_CLIPS = 1000, 700
 
 _CANDIDATE = Candidate.load("causal-48").adapted(classes=6)
 _MODEL = random_model(_CANDIDATE.graph, np.random.default_rng(0))
-_PROFILE = load_profile("stm32l072")
-_TARGET = Target(profile=_PROFILE, limits=resolve_limits(_PROFILE))
+
+
+def _target(chip="stm32l072") -> Target:
+    profile = load_profile(chip)
+    return Target(profile=profile, limits=resolve_limits(profile))
 
 
 @functools.cache
 def _usage():
-    return estimate(_CANDIDATE.graph, _TARGET).costs.usage
+    return estimate(_CANDIDATE.graph, _target()).costs.usage
 
 
-def empty_study(folder: Path, objectives=("accuracy", "power", "flash")) -> store.Study:
-    settings = Request(folder, _TARGET, objectives=objectives).settings(scan([], None))
+def empty_study(folder: Path, objectives=None, chip="stm32l072") -> store.Study:
+    settings = Request(folder, _target(chip), objectives=objectives).settings(scan([], None))
     with store.writing(folder, settings) as study:
         return study
 

@@ -13,6 +13,7 @@ from kwsnas.search.ladder import Ladder
 from kwsnas.search.ledger import Ledger
 from kwsnas.search.policy import Halving
 from kwsnas.search.proposer import Proposer
+from kwsnas.search.standings import weight_of
 from kwsnas.search.workers import Failure, Finished, Workers
 from kwsnas.space.search_space import SearchSpace
 
@@ -31,7 +32,8 @@ def made_up_error(job: Job, steps: int) -> float:
 
 
 def made_up_seconds(job: Job, steps: int) -> float:
-    return 3 + steps * (0.004 + 1e-5 * job.candidate.graph.multiplies_per_step / 80)
+    """About as on one core of the benchmarks' machine."""
+    return 0.004 * weight_of(job.candidate.graph) * (steps + 600)
 
 
 class SimulatedWorkers(Workers):

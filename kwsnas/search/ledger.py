@@ -57,7 +57,7 @@ class Ledger:
         self.trials.enter(trial, diverged)
 
     def _was_better(self, earlier: Record, later: Record) -> bool:
-        """By more than a standard error: to keep the luckier of two equals is to choose noise.
+        """By over two standard errors: to keep the luckier of two equals is to choose noise.
 
         Cross-validated figures are surer than any others.
         """
@@ -68,7 +68,7 @@ class Ledger:
         clips = earlier.quality.clips if quality == "accuracy" else earlier.quality.keyword_clips
         old, new = earlier.error(quality), later.error(quality)
         between = (old + new) / 2
-        return new - old > max(math.sqrt(between * (1 - between) / clips), 1 / clips)
+        return new - old > 2 * max(math.sqrt(between * (1 - between) / clips), 1 / clips)
 
     def _described(self, job: Job, record: Record) -> str:
         metrics = self.study.metrics(record)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kwsnas.graph.graph import Graph
 from kwsnas.search.fitting import Draw
 from kwsnas.search.traits import traits
 from kwsnas.space.candidate import Candidate
@@ -34,7 +35,6 @@ class Design:
     """The logarithms of those that are objectives."""
     traits: NDArray[np.float64]
     weight: float
-    """How long a step of its training takes, where the smallest network's takes 1."""
 
     @classmethod
     def of(
@@ -45,10 +45,8 @@ class Design:
         objectives: Sequence[str],
     ) -> "Design":
         graph = candidate.graph
-        steps_a_second = 1 / _SLOT_SECONDS if graph.replay else 1000 / graph.step_ms
-        weight = 1 + graph.multiplies_per_step * steps_a_second / _MULTIPLIES_THAT_DOUBLE_IT
         costs = tuple(math.log(figures[name]) for name in objectives[1:])
-        return cls(candidate, indices, costs, traits(graph), weight)
+        return cls(candidate, indices, costs, traits(graph), weight_of(graph))
 
     @classmethod
     def drawn(cls, draw: Draw, objectives: Sequence[str]) -> "Design":
@@ -80,6 +78,12 @@ class Standing(NamedTuple):
 
     def point(self, stage: int) -> tuple[float, ...]:
         return log_error(self.errors[stage]), *self.design.costs
+
+
+def weight_of(graph: Graph) -> float:
+    """How long a step of its training takes, where the smallest network's takes 1."""
+    steps_a_second = 1 / _SLOT_SECONDS if graph.replay else 1000 / graph.step_ms
+    return 1 + graph.multiplies_per_step * steps_a_second / _MULTIPLIES_THAT_DOUBLE_IT
 
 
 def log_error(error: float) -> float:

@@ -28,7 +28,7 @@ def test_longer_training_replaces_the_earlier_unless_it_is_clearly_worse(tmp_pat
     study = study_of(tmp_path, [record(n, 0.9, curve=[(2, 0.1)]) for n in range(3)])
     longer = [
         record(trial, accuracy, training_steps=8, is_finalist=True)
-        for trial, accuracy in enumerate((0.85, 0.88, 0.95))
+        for trial, accuracy in enumerate((0.8, 0.88, 0.95))
     ]
     kept = enter(study, *longer).records.values()
     assert [(each.quality.accuracy, each.training_steps) for each in kept] == [
