@@ -21,7 +21,6 @@ from statistics import mean
 
 from benchmarks.tasks import COMMANDS
 
-SEEDS = range(3)
 LEAST_ACCURACY, MOST_CYCLES = 0.8, 10e6
 POLL_SECONDS = 0.25
 
@@ -144,12 +143,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("policies", nargs="+", choices=POLICIES)
     parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--out", type=Path, required=True)
     given = parser.parse_args()
     data, out = given.data.resolve() / "speech_commands", given.out.resolve()
     launched(out / "decoded", str(data), "decode", 0, 0, 0, "").wait()
     curves: dict[str, list[Curve]] = {policy: [] for policy in given.policies}
-    for seed in SEEDS:
+    for seed in range(given.seeds):
         for policy, runs in curves.items():
             name = f"{policy}-{given.seconds:g}s-{seed}"
             if not (saved := out / f"{name}.json").exists():
