@@ -23,8 +23,6 @@ def train_candidate(
 ) -> tuple[Candidate, "Trained"]:
     """The candidate that comes back names where its sparsity went."""
     # Only workers pay for importing torch.
-    import torch
-
     from kwsnas.train import loop, teacher
     from kwsnas.train.inheritance import inherited
     from kwsnas.train.teaching import Teaching
@@ -50,8 +48,7 @@ def train_candidate(
     if start.done_steps:
         first, floats, schedule = candidate.graph, start.floats, loop.CONTINUED
     elif start.graph:
-        torch.manual_seed(job.seed)
-        floats, schedule = inherited(start.floats, start.graph, first), loop.FROM_FLOATS
+        floats, schedule = inherited(start.floats, start.graph, first, job.seed), loop.FROM_FLOATS
     course = loop.Course(
         candidate.graph,
         first_widths=first.widths,

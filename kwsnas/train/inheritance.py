@@ -1,6 +1,7 @@
 """First weights for a network, taken from a trained one of another shape."""
 
 import numpy as np
+import torch
 
 from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.frontend_tables import band_centres
@@ -12,7 +13,7 @@ _NEWCOMERS_SIZE = 0.2
 _TIME_AXIS = 1
 
 
-def inherited(floats: Parameters, donor: Graph, graph: Graph) -> Parameters:
+def inherited(floats: Parameters, donor: Graph, graph: Graph, seed: int) -> Parameters:
     """Layers of the same name keep their first channels and their latest taps.
 
     Whatever is new begins faint, so that the network starts near where the donor ended.
@@ -20,6 +21,7 @@ def inherited(floats: Parameters, donor: Graph, graph: Graph) -> Parameters:
     if graph.features.positions == 1 and not (donor.front_end.mfcc or graph.front_end.mfcc):
         first = f"{graph.layers[0].name}.weight"
         floats = {**floats, first: floats[first] @ _band_map(donor.front_end, graph.front_end)}
+    torch.manual_seed(seed)
     own = dict(Network(graph).floats())
     for name, values in own.items():
         if name.endswith("weight"):

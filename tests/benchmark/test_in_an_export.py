@@ -24,7 +24,7 @@ from kwsnas.spec.profile import load_profile
 from kwsnas.study import store
 from tests.benchmark.cases import built, gated, library_of
 from tests.commands import kwsnas
-from tests.study.test_study import record
+from tests.study.samples import record
 
 CANDIDATE = Candidate.model_validate(
     {

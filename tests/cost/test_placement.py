@@ -30,7 +30,7 @@ from kwsnas.spec.limits import resolve_limits
 from kwsnas.spec.profile import HardwareProfile, load_profile
 from kwsnas.study.wording import limits_of_figures
 from tests.kernels.cases import model_of
-from tests.study.test_study import CANDIDATE, record, study_of
+from tests.study.samples import CANDIDATE, record, study_of
 
 TABLES = ("kws_frontend_tables", "kws_network_tables")
 CAUSAL, REFERENCE = (Candidate.load(name).graph for name in ("causal-48", "reference-ds-cnn"))

@@ -16,7 +16,8 @@ RATE = 16000
 
 
 def clips_of(labels, pcm=None):
-    store = Store(np.zeros(RATE, np.int16) if pcm is None else pcm)
+    store = Store(None)
+    store.samples = np.zeros(RATE, np.int16) if pcm is None else pcm
     return Clips.of([Clip(Excerpt(store, 0, RATE), n, (1000, 8000), "", "", "") for n in labels])
 
 

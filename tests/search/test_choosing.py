@@ -12,6 +12,7 @@ from kwsnas.search import starts
 from kwsnas.search.budget import Budget
 from kwsnas.search.fitting import Fitter
 from kwsnas.search.ladder import Ladder
+from kwsnas.search.neighbours import neighbour
 from kwsnas.search.proposer import Proposer
 from kwsnas.search.request import Request
 from kwsnas.search.scout import Scout
@@ -108,3 +109,15 @@ def test_a_budget_limits_the_time_or_the_trials():
     by_trials = Budget.of(8, None, time.monotonic())
     assert by_trials.seconds_for_a_look == math.inf
     assert (by_trials.allows_another(7), by_trials.allows_another(8)) == (True, False)
+
+
+def test_a_neighbour_changes_the_front_end_the_network_or_the_compression_alone():
+    draw, chance = Fitter(SearchSpace.load("default"), target(), LABELS).at({}), random.Random(0)
+    moves = [
+        {name for name, index in draw.indices.items() if moved[name] != index}
+        for moved in (neighbour(draw, draw.indices, chance) for _ in range(300))
+    ]
+    assert {name for name in draw.indices if name.endswith(".weights")} in moves
+    parts = ("front_end", ("quantization", "sparsity", "layers"))
+    for move in moves:
+        assert len({tuple(map(name.startswith, parts)) for name in move}) <= 1

@@ -5,7 +5,6 @@ import yaml
 
 from kwsnas.errors import InputError
 from kwsnas.plan import make_plan
-from kwsnas.search.neighbours import changes
 from kwsnas.space.candidate import Candidate
 from kwsnas.space.compression import Sparsity
 from kwsnas.space.search_space import SearchSpace
@@ -160,13 +159,3 @@ def test_in_a_space_each_named_layer_chooses_for_itself_at_any_depth():
         assert Candidate.model_validate(yaml.safe_load(drawn.to_yaml())) == drawn
         assert list(drawn.graph.kept_blocks) in ([], ["block3_mix"])
     assert seen == {(4,), (8,), *((a, b, 8) for a in (4, 8) for b in (4, 8))}
-
-
-def test_a_neighbour_changes_the_design_or_its_compression_but_not_both():
-    by_layer = {f"layers.block{n}_mix[mix].weights": 2 for n in range(4)}
-    counts = {"front_end.bands": 5, "network.stem.channels": 3, "sparsity.share": 3, **by_layer}
-    chance = random.Random(0)
-    moves = [changes(counts, chance) for _ in range(100)]
-    assert dict.fromkeys(by_layer, 1) in moves
-    kinds = {frozenset(name.startswith(("layers", "sparsity")) for name in move) for move in moves}
-    assert kinds == {frozenset([True]), frozenset([False])}

@@ -28,7 +28,7 @@ def graph_of(channels=24, kernel=7, depth=2, bands=24):
 
 def heir_of(donor, graph):
     heir = Network(graph).eval()
-    heir.load(inherited(donor.floats(), donor.graph, graph))
+    heir.load(inherited(donor.floats(), donor.graph, graph, seed=1))
     return heir
 
 
