@@ -26,7 +26,7 @@ def test_imports_point_one_way_and_only_training_has_torch(package):
     layers = LAYERS.split()
     forbidden = tuple(f"kwsnas.{later}." for later in layers[layers.index(package) + 1 :])
     forbidden += () if package == "train" else ("torch.",)
-    for path in (ROOT / "kwsnas" / package).glob("*.py"):
+    for path in (ROOT / "kwsnas" / package).rglob("*.py"):
         assert [name for name in imported_modules(path) if f"{name}.".startswith(forbidden)] == []
 
 

@@ -7,13 +7,9 @@ _STEPS_A_CARD = 10_000
 
 def free_bytes() -> list[int]:
     """Of each card that torch can use. Ask in a process that then ends, and so frees them."""
-    import torch
+    from kwsnas.train import hardware
 
-    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    try:
-        return [torch.cuda.mem_get_info(card)[0] for card in range(count)]
-    except RuntimeError:  # a card too full even to answer
-        return []
+    return hardware.free_bytes_by_card()
 
 
 def shares(workers: int, cards: int, bytes_a_card: int) -> list[float]:

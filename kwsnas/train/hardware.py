@@ -12,6 +12,14 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def free_bytes_by_card() -> list[int]:
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    try:
+        return [torch.cuda.mem_get_info(card)[0] for card in range(count)]
+    except RuntimeError:  # a card too full even to answer
+        return []
+
+
 def prepare() -> None:
     torch.set_num_threads(1)  # trials run side by side, one a core
     if platform.libc_ver()[0] == "glibc":
