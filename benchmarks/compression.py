@@ -30,8 +30,8 @@ from kwsnas.device.spotter import Spotter
 from kwsnas.evaluate.clips import answers, hear
 from kwsnas.plan import make_plan, routines
 from kwsnas.search.budget import Budget
-from kwsnas.search.head_start import inheriting, teacher_for
-from kwsnas.search.job import Job, Start
+from kwsnas.search.head_start import as_variant, inheriting, teacher_for
+from kwsnas.search.job import Job
 from kwsnas.search.ladder import steps_in_full
 from kwsnas.search.request import Request
 from kwsnas.search.trial import run_trial
@@ -125,20 +125,10 @@ class Bench:
             return
         candidate = Candidate.model_validate(Candidate.load("causal-48").model_dump() | row.choices)
         steps = int(row.effort * steps_in_full(len(dataset.clips("train"))))
-        start = Start()
+        teacher = teacher_in(self.out)
+        job = Job(trial, candidate, TARGET, seed, steps, math.inf, in_full=True, teacher=teacher)
         if row.is_variant:
-            start, steps = inheriting(study, study.records[self.number(INT8, seed)]), steps // 2
-        job = Job(
-            trial,
-            candidate,
-            TARGET,
-            seed,
-            steps,
-            math.inf,
-            True,
-            start=start,
-            teacher=teacher_in(self.out),
-        )
+            job = as_variant(job, inheriting(study, study.records[self.number(INT8, seed)]))
         started = time.process_time()
         study.save(*run_trial(job, dataset))
         print(f"{name}, seed {seed}: {time.process_time() - started:.0f} s", flush=True)

@@ -20,8 +20,8 @@ from kwsnas.study.records import Record, SpeakerMisses
 
 CLIPS, KEYWORD_CLIPS = 1000, 700
 
-_CANDIDATE = Candidate.load("causal-48").adapted(classes=6)
-_MODEL = random_model(_CANDIDATE.graph, np.random.default_rng(0))
+CANDIDATE = Candidate.load("causal-48").adapted(classes=6)
+MODEL = random_model(CANDIDATE.graph, np.random.default_rng(0))
 
 
 def _target(chip="stm32l072") -> Target:
@@ -31,7 +31,7 @@ def _target(chip="stm32l072") -> Target:
 
 @functools.cache
 def _usage():
-    return estimate(_CANDIDATE.graph, _target()).costs.usage
+    return estimate(CANDIDATE.graph, _target()).costs.usage
 
 
 def empty_study(folder: Path, objectives=None, chip="stm32l072") -> store.Study:
@@ -42,7 +42,7 @@ def empty_study(folder: Path, objectives=None, chip="stm32l072") -> store.Study:
 
 def add(study, *given, **fields) -> Record:
     record = made_up(*given, **fields)
-    study.save(record, _MODEL.parameters)
+    study.save(record, MODEL.parameters)
     return record
 
 
@@ -71,8 +71,13 @@ def outcome_of(job: Job, steps: int, error: float) -> Outcome:
     return Outcome(record, model.parameters, {"stem.weight": np.zeros(1, np.float32)})
 
 
-def made_up(trial, steps=250, accuracy=None, flash_bytes=None, **fields) -> Record:
-    """What is not given is drawn, the same for the same trial and steps."""
+def made_up(
+    trial, steps=250, accuracy=None, flash_bytes=None, cycles=4e6, heard=None, **fields
+) -> Record:
+    """What is not given is drawn, the same for the same trial and steps.
+
+    `heard` holds fields of its quality.
+    """
     draw = random.Random(f"{trial} {steps}")
     accuracy = accuracy or draw.randint(800, 950) / CLIPS
     quality = Quality(
@@ -93,17 +98,17 @@ def made_up(trial, steps=250, accuracy=None, flash_bytes=None, **fields) -> Reco
     )
     sizes = {
         "flash_bytes": flash_bytes or draw.randint(10_000, 60_000),
-        "cycles_per_second": 4_000_000 if flash_bytes else draw.randint(1_000_000, 5_000_000),
+        "cycles_per_second": int(cycles) if flash_bytes else draw.randint(1_000_000, 5_000_000),
     }
     values = {
         "trial": trial,
-        "candidate": _CANDIDATE,
-        "detector": _MODEL.detector,
+        "candidate": CANDIDATE,
+        "detector": MODEL.detector,
         "style": {},
         "block_hops": 1,
         "usage": _usage().model_copy(update=sizes),
         "usage_basis": "emulated",
-        "quality": quality,
+        "quality": quality.model_copy(update=heard),
         "miss_rate_in_noise": 0.1,
         "float_accuracy": accuracy,
         "clipped_share": 0,

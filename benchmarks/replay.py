@@ -44,7 +44,7 @@ SETTINGS = [
 
 
 def described(candidate: Candidate, steps: int, inherited_steps: int) -> list[float]:
-    return [*traits(candidate.graph), steps, steps + inherited_steps]
+    return [*traits(candidate), steps, steps + inherited_steps]
 
 
 class Recorded:

@@ -12,7 +12,7 @@ from kwsnas.search.policy import Order, Policy
 from kwsnas.search.standings import Design, Standing
 from kwsnas.search.starts import nearest
 from kwsnas.search.workers import Failure, Finished, Workers
-from kwsnas.study.front import front
+from kwsnas.study.front import trials_on_front
 from kwsnas.study.records import Record
 from kwsnas.study.teacher import Teacher
 
@@ -35,7 +35,6 @@ class Dispatcher:
         self._policy, self._pool, self._ledger, self._seed = policy, pool, ledger, seed
         self._study, self._budget = ledger.study, policy.budget
         self._folds, self._teacher = folds, teacher
-        self._orders: dict[int, Order] = {}
         self._losses: Counter[int] = Counter()
         self._failures_in_a_row = 0
         for candidate in ledger.trials.diverged:
@@ -48,8 +47,7 @@ class Dispatcher:
         may_order = True
         while budget.left > -_POLL_SECONDS:
             while may_order and pool.has_room and budget.has_time_for_a_trial:
-                on_front = [record.trial for record in front(self._study)]
-                if order := self._policy.next_order(on_front, pool.slots):
+                if order := self._policy.next_order(trials_on_front(self._study), pool.slots):
                     self._start(order)
                 may_order = order is not None
             if not pool.jobs:
@@ -112,8 +110,7 @@ class Dispatcher:
             start=start,
             teacher=self._teacher if candidate.distillation.weight else None,
         )
-        self._orders[trial] = order
-        policy.running[order] = self._budget.elapsed
+        policy.running[trial] = order._replace(began=self._budget.elapsed)
         self._pool.start(job)
 
     def _seconds_for(self, order: Order) -> float:
@@ -124,8 +121,8 @@ class Dispatcher:
         job, result = finished.job, finished.result
         if isinstance(result, Failure) and self._starts_again(job, result):
             return
-        order = self._orders.pop(job.trial)
-        del self._policy.running[order], self._losses[job.trial]
+        order = self._policy.running.pop(job.trial)
+        del self._losses[job.trial]
         if isinstance(result, Failure):
             self._fail(job, result)
             return
@@ -143,7 +140,7 @@ class Dispatcher:
         if self._losses[job.trial] >= _MOST_LOSSES:
             return False
         _log.warning("Trial %d begins again: %s", job.trial, failure.reason)
-        self._pool.start(replace(job, seconds=self._seconds_for(self._orders[job.trial])))
+        self._pool.start(replace(job, seconds=self._seconds_for(self._policy.running[job.trial])))
         return True
 
     def _fail(self, job: Job, failure: Failure) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from kwsnas.search.standings import Design, Standing, log_error
-from kwsnas.space.candidate import Candidate
 
 # In the logarithm of the donor's error.
 _PRICE_OF_DISTANCE = 0.08
@@ -14,10 +13,7 @@ _WORTH_OF_TWICE_THE_TRAINING = 0.05
 
 def best_donor(design: Design, standings: Iterable[Standing]) -> Standing | None:
     """One that errs little, has been trained for long, and is much like the design."""
-    kind = _kind(design.candidate)
-    donors = [
-        each for each in standings if each.has_floats and _kind(each.design.candidate) == kind
-    ]
+    donors = [x for x in standings if x.has_floats and x.design.family == design.family]
     if not donors:
         return None
     errors = [log_error(min(each.errors.values())) for each in donors]
@@ -25,7 +21,3 @@ def best_donor(design: Design, standings: Iterable[Standing]) -> Standing | None
     training = np.log2([1 + each.steps + each.inherited_steps for each in donors])
     prices = errors + _PRICE_OF_DISTANCE * distances - _WORTH_OF_TWICE_THE_TRAINING * training
     return donors[int(prices.argmin())]
-
-
-def _kind(candidate: Candidate) -> str:
-    return candidate.network.family

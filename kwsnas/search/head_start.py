@@ -49,7 +49,7 @@ def with_parent(job: Job, study: Study) -> Job:
             record.parent is None
             and job.steps / 2 <= record.training_steps <= 2 * job.steps
             and record.candidate.plain == plain
-            and record.candidate.graph.widths == plain.graph.widths
+            and not record.candidate.is_narrowed
             and record.as_asked.identity != candidate.identity
             and _treatments(record.candidate) <= _treatments(candidate)
         )
@@ -59,8 +59,12 @@ def with_parent(job: Job, study: Study) -> Job:
 
     for record in sorted(filter(may_be_parent, study.records.values()), key=unsuitability):
         if (start := inheriting(study, record)).floats:
-            return replace(job, start=start, steps=job.steps // 2)
+            return as_variant(job, start)
     return job
+
+
+def as_variant(job: Job, start: Start) -> Job:
+    return replace(job, start=start, steps=job.steps // 2)
 
 
 def _treatments(candidate: Candidate) -> set[str]:

@@ -6,7 +6,6 @@ import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Collection
-from itertools import starmap
 from statistics import median
 from typing import NamedTuple
 
@@ -35,9 +34,8 @@ class Order(NamedTuple):
     """Where the design has been trained before."""
     seconds: float = math.inf
     """At most. Its training is squeezed into them."""
-
-    def __hash__(self) -> int:
-        return hash((self.design, self.stage))
+    began: float = 0
+    """Once it runs, the seconds that had elapsed at its start."""
 
 
 class Policy(ABC):
@@ -49,8 +47,8 @@ class Policy(ABC):
         """By trial."""
         self.by_hand: dict[int, Standing] = {}
         """Those that the user chose. They serve only as donors."""
-        self.running: dict[Order, float] = {}
-        """Each with the seconds that had elapsed when it began."""
+        self.running: dict[int, Order] = {}
+        """By trial."""
 
     @abstractmethod
     def next_order(self, front: Collection[int], slots: int) -> Order | None:
@@ -103,17 +101,17 @@ class Halving(Policy):
             owed = [order for order in unfinished if order.design in self._owed]
             order = self._finishing(owed, slots) or self._promotion(spare * slots) or self._look()
             # The trials that are still brief may yet change the front.
-            if not order and all(each.stage >= self.ladder.full for each in self.running):
+            if not order and all(x.stage >= self.ladder.full for x in self.running.values()):
                 order = self._finishing(unfinished, slots)
         if order and order.earlier:
             self._ordered[order.earlier.trial] = order.stage
         return order
 
     def _look(self) -> Order | None:
-        looks = sum(order.earlier is None for order in self.running)
-        if self._space_is_exhausted or not self.budget.allows_another(len(self.standings) + looks):
+        pending = [order.design for order in self.running.values() if order.earlier is None]
+        begun = len(self.standings) + len(pending)
+        if self._space_is_exhausted or not self.budget.allows_another(begun):
             return None
-        pending = [order.design for order in self.running if order.earlier is None]
         if design := self._scout.pick(self.standings.values(), pending):
             return Order(design, stage=0)
         _log.info("No candidate that fits is left to try.")
@@ -151,17 +149,16 @@ class Halving(Policy):
         if not front:
             hopeful = (each for each in self.standings.values() if each.may_fit)
             points = heapq.nsmallest(1, hopeful, key=lambda each: min(each.errors.values()))
-        busy = {order.earlier.trial for order in self.running if order.earlier}
         return [
             Order(each.design, self.ladder.full, each)
             for each in points
-            if self._stage_ordered(each) < self.ladder.full and each.trial not in busy
+            if self._stage_ordered(each) < self.ladder.full and each.trial not in self.running
         ]
 
     def _finishing(self, unfinished: list[Order], slots: int) -> Order | None:
         """Where time is short for all, each is squeezed alike. It should double what it has had."""
         left = self.budget.left
-        free = left * slots - sum(starmap(self._seconds_to_go, self.running.items()))
+        free = left * slots - sum(map(self._seconds_to_go, self.running.values()))
         needed = _CLOSING_MARGIN * sum(map(self._seconds, unfinished))
         for order in unfinished:
             assert order.earlier
@@ -176,16 +173,17 @@ class Halving(Policy):
     def _seconds_to_close(self, unfinished: list[Order], slots: int) -> float:
         # What is running may add points of its own.
         needs = [
-            self._seconds_to_go(order._replace(stage=max(order.stage, self.ladder.full)), began)
-            for order, began in self.running.items()
+            self._seconds_to_go(order._replace(stage=max(order.stage, self.ladder.full)))
+            for order in self.running.values()
         ]
         needs += map(self._seconds, unfinished)
         longest = max(needs, default=0)
         needed = _CLOSING_MARGIN * max(sum(needs) / slots + longest / 2, longest)
         return min(needed, _MOST_CLOSING_SHARE * self.budget.seconds)
 
-    def _seconds_to_go(self, order: Order, began: float) -> float:
-        return max(min(self._seconds(order), order.seconds) - (self.budget.elapsed - began), 0)
+    def _seconds_to_go(self, order: Order) -> float:
+        spent = self.budget.elapsed - order.began
+        return max(min(self._seconds(order), order.seconds) - spent, 0)
 
     def _seconds(self, order: Order) -> float:
         done = order.earlier.steps if order.earlier else 0

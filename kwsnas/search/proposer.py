@@ -1,7 +1,7 @@
 """Finds new candidates that fit: known designs, neighbours of good ones, and TPE's suggestions."""
 
 import random
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from kwsnas.search import tpe
 from kwsnas.search.fitting import Draw, Fitter
@@ -26,15 +26,16 @@ class Proposer:
     ) -> None:
         self.fitter, self._known_fit, self._objectives = fitter, known_fit, objectives
         self._chance = chance
-        self._tried: set[Hashable] = set()
+        self._tried: set[int] = set()
+        """Hashes of identities: each of those holds a whole Graph."""
         self._starts = starts(fitter)
         self._rounds = 0
 
     def rule_out(self, candidate: Candidate) -> None:
-        self._tried.add(candidate.identity)
+        self._tried.add(hash(candidate.identity))
 
     def is_new(self, design: Design) -> bool:
-        return design.candidate.identity not in self._tried
+        return design.identity not in self._tried
 
     def next_start(self) -> Design | None:
         """Those that do not fit are shrunk until they do, unless enough others have been tried."""
@@ -74,5 +75,5 @@ class Proposer:
         return [Design.drawn(draw, self._objectives) for draw in draws if not self._badness(draw)]
 
     def _badness(self, draw: Draw) -> float:
-        was_tried = draw.candidate is not None and draw.candidate.identity in self._tried
+        was_tried = draw.candidate is not None and hash(draw.candidate.identity) in self._tried
         return self.fitter.excess(draw) + _ALREADY_TRIED * was_tried

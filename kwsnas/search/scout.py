@@ -56,7 +56,7 @@ class Scout:
         rated = [(known[index].design, points[index].tolist()) for index in order]
         parents = [design for design, _ in rated[: len(self._leaders)]]
         proposed = (*self._shortlist, *self._proposer.some(parents, rated))
-        options = list({x.candidate.identity: x for x in proposed}.values())
+        options = list({x.identity: x for x in proposed}.values())
         options = list(filter(self._proposer.is_new, options))
         if not options:
             return None
@@ -86,8 +86,8 @@ def _foreseen(surrogate: Surrogate, designs: Sequence[Design]) -> tuple[Points, 
 
 
 def _prices(options: Sequence[Design], known: Sequence[Standing]) -> np.ndarray:
-    cached = {each.design.candidate.front_end for each in known}
-    is_new = np.array([design.candidate.front_end not in cached for design in options])
+    cached = {each.design.front_end for each in known}
+    is_new = np.array([design.front_end not in cached for design in options])
     slowness = np.log2([design.weight for design in options])
     prices: np.ndarray = _PRICE_OF_SLOWNESS * slowness + _PRICE_OF_NEW_FEATURES * is_new
     return prices

@@ -4,6 +4,7 @@ Errors and costs count by their logarithms, so halving either is worth the same 
 """
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.graph import Graph
 from kwsnas.search.fitting import Draw
 from kwsnas.search.traits import traits
@@ -28,7 +30,12 @@ Points = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    candidate: Candidate
+    """A search holds one for every trial, so it keeps its candidate as text."""
+
+    text: str
+    identity: int
+    family: str
+    front_end: FrontEnd
     indices: Mapping[str, int]
     """Its choices in the space."""
     costs: tuple[float, ...]
@@ -44,15 +51,26 @@ class Design:
         figures: Mapping[str, float],
         objectives: Sequence[str],
     ) -> "Design":
-        graph = candidate.graph
-        costs = tuple(math.log(figures[name]) for name in objectives[1:])
-        return cls(candidate, indices, costs, traits(graph), weight_of(graph))
+        return cls(
+            candidate.model_dump_json(),
+            hash(candidate.identity),
+            candidate.network.family,
+            candidate.front_end,
+            {sys.intern(name): index for name, index in indices.items()},
+            tuple(math.log(figures[name]) for name in objectives[1:]),
+            traits(candidate),
+            weight_of(candidate.graph),
+        )
 
     @classmethod
     def drawn(cls, draw: Draw, objectives: Sequence[str]) -> "Design":
         assert draw.candidate
         assert draw.costs
         return cls.of(draw.candidate, draw.indices, draw.costs.figures(), objectives)
+
+    @property
+    def candidate(self) -> Candidate:
+        return Candidate.model_validate_json(self.text)
 
     def effort(self, steps: int) -> float:
         """In proportion to the time of a trial, on any machine."""

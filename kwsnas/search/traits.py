@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from kwsnas.graph.graph import Graph, Layer
 from kwsnas.graph.operators import Convolution, Mean, Weighted
+from kwsnas.space.candidate import Candidate
 
 
 class _Trait(NamedTuple):
@@ -66,8 +67,11 @@ _TRAITS = (
     _Trait(lambda g: g.front_end.high_pass, -0.03),
     _Trait(lambda g: g.front_end.level_tracking, 0),
 )
-USUAL_SLOPES = np.array([trait.slope for trait in _TRAITS])
+# A Graph does not show that it was cut from a wider one, which ends worse than training it afresh.
+_NARROWED_SLOPE = 0.15
+USUAL_SLOPES = np.array([*(trait.slope for trait in _TRAITS), _NARROWED_SLOPE])
 
 
-def traits(graph: Graph) -> NDArray[np.float64]:
-    return np.array([trait.of(graph) for trait in _TRAITS], np.float64)
+def traits(candidate: Candidate) -> NDArray[np.float64]:
+    graph = candidate.graph
+    return np.array([*(trait.of(graph) for trait in _TRAITS), candidate.is_narrowed], np.float64)

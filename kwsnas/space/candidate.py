@@ -79,6 +79,10 @@ class Candidate(Value):
         return Candidate(front_end=self.front_end, network=self.network, classes=self.classes)
 
     @property
+    def is_narrowed(self) -> bool:
+        return self.graph.widths != self.network.graph(self.front_end, self.classes).widths
+
+    @property
     def identity(self) -> Hashable:
         """The same for candidates that differ only in choices without effect."""
         return self.graph, self.distillation.weight and self.distillation
@@ -123,7 +127,7 @@ class Candidate(Value):
             yield "wide"
         if self.graph.kept_blocks:
             yield f"{self.sparsity.share:.0%} sparse" if self.sparsity.share else "sparse"
-        if self.graph.widths != self.plain.graph.widths:
+        if self.is_narrowed:
             yield "narrowed"
         if self.distillation.weight:
             yield "distilled"

@@ -14,10 +14,17 @@ from kwsnas.study.records import Record, Settings
 
 
 class Figures(NamedTuple):
-    record: Record
     costs: Costs
     metrics: Mapping[str, float]
     breaches: list[str]
+
+
+class Verdict(NamedTuple):
+    """The little that a front needs of every trial."""
+
+    metrics: Mapping[str, float]
+    fits: bool
+    is_cross_validated: bool
 
 
 def figures_of(record: Record, settings: Settings) -> Figures:
@@ -26,9 +33,7 @@ def figures_of(record: Record, settings: Settings) -> Figures:
     placement = Placer(bill, target.profile).placement(record.block_hops)
     costs = costs_of(graph, target, record.block_hops, record.usage, record.usage_basis, placement)
     qualities = {"accuracy": record.quality.accuracy, "miss_rate": record.miss_rate}
-    return Figures(
-        record, costs, qualities | costs.figures(), _breaches(record, costs, target.limits)
-    )
+    return Figures(costs, qualities | costs.figures(), _breaches(record, costs, target.limits))
 
 
 def _breaches(record: Record, costs: Costs, limits: Limits) -> list[str]:

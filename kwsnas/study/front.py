@@ -1,6 +1,7 @@
 """The Pareto front of a study, and ways to choose from it."""
 
 from collections.abc import Callable, Mapping
+from itertools import compress
 
 import moocore
 
@@ -18,17 +19,21 @@ _RULES: Mapping[str, Callable[[float, Mapping[str, float]], tuple[float, ...]]] 
 
 
 def front(study: Study) -> list[Record]:
-    """The trained candidates that fit and that none beats in every objective, the best first."""
-    fitting = fitting_records(study)
-    if study.settings.objectives[0] == "miss_rate":
+    return [study.records[trial] for trial in trials_on_front(study)]
+
+
+def trials_on_front(study: Study) -> list[int]:
+    """Those that fit and that none beats in every objective, the best first."""
+    objectives = study.settings.objectives
+    fitting = {trial: each for trial, each in study.verdicts().items() if each.fits}
+    if objectives[0] == "miss_rate":
         # A few validation speakers flatter by luck; such figures cannot stand beside surer ones.
-        fitting = [record for record in fitting if record.by_speaker] or fitting
+        fitting = {trial: x for trial, x in fitting.items() if x.is_cross_validated} or fitting
     if not fitting:
         return []
-    points = [losses(study.metrics(record), study.settings.objectives) for record in fitting]
-    kept = moocore.is_nondominated(points, keep_weakly=True)
-    on_front = [record for record, keep in zip(fitting, kept, strict=True) if keep]
-    return sorted(on_front, key=lambda record: _rank(study, record, "best"))
+    points = [losses(each.metrics, objectives) for each in fitting.values()]
+    on_front = compress(fitting, moocore.is_nondominated(points, keep_weakly=True))
+    return sorted(on_front, key=lambda trial: _rank(study, fitting[trial].metrics, "best"))
 
 
 def pick(study: Study, choice: str) -> Record:
@@ -45,13 +50,9 @@ def pick(study: Study, choice: str) -> Record:
         )
     if not study.records:
         raise JobError(f"{study.folder} has no trained candidate yet. Run its search again.")
-    return min(front(study) or study.records.values(), key=lambda r: _rank(study, r, choice))
+    records = front(study) or study.records.values()
+    return min(records, key=lambda record: _rank(study, study.metrics(record), choice))
 
 
-def fitting_records(study: Study) -> list[Record]:
-    return [record for record in study.records.values() if not study.breaches(record)]
-
-
-def _rank(study: Study, record: Record, rule: str) -> tuple[float, ...]:
-    metrics = study.metrics(record)
+def _rank(study: Study, metrics: Mapping[str, float], rule: str) -> tuple[float, ...]:
     return _RULES[rule](losses(metrics, study.settings.objectives)[0], metrics)

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 
 import filelock
@@ -14,12 +15,14 @@ from kwsnas.graph.model import Model
 from kwsnas.graph.operator import Parameters
 from kwsnas.spec.model import Value
 from kwsnas.study import weights
-from kwsnas.study.figures import Figures, figures_of
+from kwsnas.study.figures import Verdict, figures_of
 from kwsnas.study.records import Record, Settings
+from kwsnas.study.shelf import Digests, Shelf
 
 _HEADER = "study.json"
 _LOCK = ".lock"
 _TRIALS = "trials"
+_FIGURES_KEPT = 16
 
 
 class _Header(Value):
@@ -36,8 +39,10 @@ class Study:
         self.folder, self.identifier, self.settings = folder, header.identifier, header.settings
         paths = sorted((folder / _TRIALS).glob("*.safetensors"))
         records = (weights.read_description(Record, path) for path in paths)
-        self.records = {record.trial: record for record in records}
-        self._figures: dict[int, Figures] = {}
+        self.records = Shelf()
+        self.records.update((record.trial, record) for record in records)
+        self._figures_of = lru_cache(_FIGURES_KEPT)(partial(figures_of, settings=self.settings))
+        self._verdicts: Digests[Verdict] = Digests()
 
     def save(
         self, record: Record, parameters: tuple[Parameters, ...], floats: Parameters | None = None
@@ -66,11 +71,12 @@ class Study:
         """The limits that a trained candidate breaks, in words."""
         return self._figures_of(record).breaches
 
-    def _figures_of(self, record: Record) -> Figures:
-        known = self._figures.get(record.trial)
-        if not known or known.record is not record:
-            known = self._figures[record.trial] = figures_of(record, self.settings)
-        return known
+    def verdicts(self) -> dict[int, Verdict]:
+        """By trial."""
+        return self._verdicts.of(self.records, self._verdict)
+
+    def _verdict(self, record: Record) -> Verdict:
+        return Verdict(self.metrics(record), not self.breaches(record), bool(record.by_speaker))
 
     def _path(self, record: Record) -> Path:
         return self.folder / _TRIALS / f"{record.trial:05}.safetensors"

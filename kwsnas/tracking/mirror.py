@@ -81,7 +81,7 @@ class Mirror:
     def _take_snapshot(self, running: bool) -> None:
         """Records are frozen, so with a table of its own the copy stands still."""
         snapshot = copy.copy(self._study)
-        snapshot.records = dict(snapshot.records)
+        snapshot.records = snapshot.records.copy()
         self._snapshots.put((snapshot, running), is_last=not running)
 
     def _publish(self) -> None:

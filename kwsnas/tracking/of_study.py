@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kwsnas.cost.wording import battery_lines
-from kwsnas.study.front import front
+from kwsnas.study.front import trials_on_front
 from kwsnas.study.intervals import interval
 from kwsnas.study.records import Record
+from kwsnas.study.shelf import Digests
 from kwsnas.study.store import Study
 from kwsnas.study.wording import caveats, quality_lines
 from kwsnas.tracking.det import det_picture
 from kwsnas.tracking.metrics import UNCERTAIN
-from kwsnas.tracking.view import Point, StudyView
+from kwsnas.tracking.view import Point, StudyView, Texts
 
 _ON_VALIDATION = "validation clips, integer C"
 
@@ -20,21 +21,17 @@ class Viewer:
     """Views one study again and again, and works out only what has changed."""
 
     def __init__(self) -> None:
-        self._points: dict[int, tuple[Record, Point]] = {}
+        # Each off the front, and on it. The two share their contents.
+        self._points: Digests[tuple[Point, Point]] = Digests()
 
     def view(self, study: Study, running: bool) -> StudyView:
         """A point that has not changed is the same object as in the last view."""
-        on_front = {record.trial for record in front(study)}
-        points = (self._point(study, r, r.trial in on_front) for r in study.records.values())
-        return _view(study, tuple(points), running)
 
-    def _point(self, study: Study, record: Record, on_front: bool) -> Point:
-        known = self._points.get(record.trial)
-        point = known[1] if known and known[0] is record else _new_point(study, record)
-        if point.on_front != on_front:
-            point = replace(point, on_front=on_front)
-        self._points[record.trial] = (record, point)
-        return point
+        def both_ways(record: Record) -> tuple[Point, Point]:
+            return (point := _new_point(study, record)), replace(point, on_front=True)
+
+        on_front, pairs = set(trials_on_front(study)), self._points.of(study.records, both_ways)
+        return _view(study, tuple(x[trial in on_front] for trial, x in pairs.items()), running)
 
 
 def view_of(study: Study, running: bool) -> StudyView:
@@ -92,20 +89,21 @@ def _new_point(study: Study, record: Record) -> Point:
         metrics.update(zip(ends, interval(record, name), strict=True))
     summary = [settings.data.warning, *quality_lines(record, settings.target, settings.data)]
     summary += battery_lines(costs)
+    artifacts = {
+        "summary.txt": "".join(f"{line}\n" for line in summary if line),
+        "det.svg": det_picture(quality.det_curve, f"DET curve on {talk}"),
+    }
     return Point(
         trial=record.trial,
         name=f"{record.trial} {record.candidate.summary()}",
-        parameters=dict(_flattened(record.candidate.model_dump(mode="json"), "")),
+        parameters=Texts(dict(_flattened(record.candidate.model_dump(mode="json"), ""))),
         metrics=metrics,
-        basis=basis,
+        basis=Texts(basis),
         on_front=False,
         broken_limits=tuple(study.breaches(record)),
         candidate_yaml=record.candidate.to_yaml(),
         losses=record.losses,
-        artifacts={
-            "summary.txt": "".join(f"{line}\n" for line in summary if line),
-            "det.svg": det_picture(quality.det_curve, f"DET curve on {talk}"),
-        },
+        artifacts=Texts(artifacts),
     )
 
 

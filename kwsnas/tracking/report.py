@@ -1,6 +1,7 @@
 """The front as one HTML page that needs no other file and no network."""
 
 import functools
+import io
 import math
 from dataclasses import asdict
 from pathlib import Path
@@ -33,18 +34,18 @@ def write_report(study_folder: Path, view: StudyView) -> None:
 def render_report(view: StudyView) -> bytes:
     points = front(view)
     columns = main_metrics(view)
-    page = _template().render(
+    pieces = _template().generate(
         view=view,
         front=points,
         columns=columns,
         bases=bases(points, columns),
-        data={
-            "metrics": [_metric_data(view, metric) for metric in plotted_metrics(view)],
-            "points": [_point_data(point) for point in view.points],
-            "best": points[0].trial if points else None,
-        },
+        metrics=[_metric_data(view, metric) for metric in plotted_metrics(view)],
+        points=map(_point_data, view.points),
     )
-    return page.encode()
+    # Piece by piece: as one text, the page would take four bytes a character.
+    page = io.BytesIO()
+    page.writelines(piece.encode() for piece in pieces)
+    return page.getvalue()
 
 
 def _metric_data(view: StudyView, metric: str) -> dict[str, object]:

@@ -1,7 +1,32 @@
 """A study as plain values: all that tracking needs to know of it."""
 
-from collections.abc import Mapping
+import json
+import zlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+
+
+class Texts(Mapping[str, str]):
+    """Kept compressed, since a search holds several for every trial and seldom reads them."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._packed = zlib.compress(json.dumps(texts).encode())
+
+    def __getitem__(self, key: str) -> str:
+        return _unpacked(self._packed)[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_unpacked(self._packed))
+
+    def __len__(self) -> int:
+        return len(_unpacked(self._packed))
+
+
+@lru_cache(8)
+def _unpacked(packed: bytes) -> dict[str, str]:
+    texts: dict[str, str] = json.loads(zlib.decompress(packed))
+    return texts
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,20 @@
 
 import ctypes
 import platform
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's names for them
 
 
 def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def tensor(array: NDArray[Any]) -> torch.Tensor:
+    return torch.as_tensor(array, device=device())
 
 
 def free_bytes_by_card() -> list[int]:

@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from torch.nn import functional
 from kwsnas.data.streams import SLOTS
 from kwsnas.features.pool import Pool
 from kwsnas.graph.graph import Graph
-from kwsnas.train import hardware
+from kwsnas.train.hardware import tensor
 from kwsnas.train.teaching import Teaching
 from kwsnas.train.variations import Variations
 
@@ -50,7 +49,7 @@ class Lessons(ABC):
         variety: float = 0,
     ) -> None:
         self.graph, self.pool, self.random, self._teaching = graph, pool, random, teaching
-        self._features = torch.as_tensor(pool.features, device=hardware.device())
+        self._features = tensor(pool.features)
         self._variations = Variations(self._features, graph.front_end, variety, random)
         self.keywords = graph.output.channels - 2
         self.rate_hz = graph.front_end.sample_rate_hz
@@ -78,7 +77,7 @@ class Lessons(ABC):
 
     def _answer_loss(self, rows: Rows, answers: Tensor, truth: NDArray[np.int64]) -> Tensor:
         """`answers` are [streams, slots, keywords and then no keyword], as logits."""
-        right = answers.log_softmax(dim=-1).gather(-1, self._tensor(truth)[..., None])[..., 0]
+        right = answers.log_softmax(dim=-1).gather(-1, tensor(truth)[..., None])[..., 0]
         false_scores = (1 - right.exp().numpy(force=True)) * self.pool.is_talk[rows]
         self._false_scores[rows] = false_scores.max(axis=1)
         if not self._teaching:
@@ -93,22 +92,19 @@ class Lessons(ABC):
         self._repeats[rows] += 1
         return rows
 
-    def _tensor(self, array: NDArray[Any]) -> Tensor:
-        return torch.as_tensor(array, device=self._features.device)
-
 
 class StreamLessons(Lessons):
     """Judges a slot as the detector will: by each keyword's highest score within it."""
 
     def answers(self, rows: Rows, network: Callable[[Tensor], Tensor]) -> Tensor:
         """[streams, slots, keywords and then no keyword], as logits."""
-        codes, read = self._reading(rows, self._features[self._tensor(rows)], skipped=0)
+        codes, read = self._reading(rows, self._features[tensor(rows)], skipped=0)
         return read(network(codes))[0]
 
     def _lesson(self, rows: Rows, codes: Tensor) -> tuple[Tensor, Loss]:
         labels = self.pool.labels[rows]
         codes, read = self._reading(rows, codes, int(self.random.integers(self.graph.step_hops)))
-        silent = self._tensor(labels == self.keywords + 1)
+        silent = tensor(labels == self.keywords + 1)
 
         def loss(logits: Tensor) -> Tensor:
             answers, quietest = read(logits)
@@ -136,9 +132,9 @@ class StreamLessons(Lessons):
         ignored = (early[..., None] & own) | (lingering[..., None] & np.roll(own, 1, axis=1))
 
         def read(logits: Tensor) -> tuple[Tensor, Tensor]:
-            odds = _log_odds(logits, graph.smoothing_steps)[:, self._tensor(in_slot)]
-            peaks = odds[..., : self.keywords].masked_fill(self._tensor(ignored), _NEVER)
-            quietest = odds[..., -1].masked_fill(self._tensor(lingering), -_NEVER).amin(dim=2)
+            odds = _log_odds(logits, graph.smoothing_steps)[:, tensor(in_slot)]
+            peaks = odds[..., : self.keywords].masked_fill(tensor(ignored), _NEVER)
+            quietest = odds[..., -1].masked_fill(tensor(lingering), -_NEVER).amin(dim=2)
             # No keyword is one more answer, with even odds.
             return functional.pad(peaks.amax(dim=2), (0, 1)), quietest
 
@@ -166,9 +162,9 @@ class WindowLessons(Lessons):
         frames = (last[..., None] + np.arange(-self.graph.replay.count, 0)).clip(
             0, codes.shape[1] - 1
         )
-        windows = codes[self._tensor(np.arange(len(rows))[:, None, None]), self._tensor(frames)]
+        windows = codes[tensor(np.arange(len(rows))[:, None, None]), tensor(frames)]
         truth = np.where(partial, self.keywords, labels.clip(max=self.keywords))
-        silent = self._tensor(labels == self.keywords + 1)
+        silent = tensor(labels == self.keywords + 1)
 
         def loss(logits: Tensor) -> Tensor:
             logits = logits.view(*labels.shape, -1)

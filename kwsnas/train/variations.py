@@ -1,7 +1,5 @@
 """Cheap changes to features, so that a stream is never heard quite the same way twice."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,6 +8,7 @@ from torch.nn import functional
 
 from kwsnas.data.streams import SLOTS
 from kwsnas.graph.frontend import FrontEnd
+from kwsnas.train.hardware import tensor
 
 # At a strength of 1.
 _PACE_SPREAD = 0.2
@@ -48,7 +47,7 @@ class Variations:
         moved = knots + _PACE_SPREAD * knots[1] * self._either_way(len(rows), len(knots))
         places = np.stack([np.interp(np.arange(frames), knots, each) for each in moved])
         places = frames * rows[:, None] + places.round().clip(0, frames - 1).astype(np.int64)
-        chosen = self._features.flatten(0, 1).index_select(0, self._tensor(places.ravel()))
+        chosen = self._features.flatten(0, 1).index_select(0, tensor(places.ravel()))
         return chosen.view(len(rows), frames, width)
 
     def _with_other_bands(self, codes: Tensor, blank: Tensor) -> Tensor:
@@ -65,9 +64,9 @@ class Variations:
         is_masked = (bands >= lowest) & (bands <= highest)
         is_masked &= random.random(each_slot) < _MASKED_BANDS_SHARE
 
-        distances = self._tensor(sources)[:, :, None] - self._tensor(bands)[:, None]
-        mixing = (1 - distances.abs()).clamp_(min=0) * self._tensor(~is_masked)[:, :, None]
-        offsets = self._tensor(colours.astype(np.float32)) + blank * self._tensor(is_masked)
+        distances = tensor(sources)[:, :, None] - tensor(bands)[:, None]
+        mixing = (1 - distances.abs()).clamp_(min=0) * tensor(~is_masked)[:, :, None]
+        offsets = tensor(colours.astype(np.float32)) + blank * tensor(is_masked)
         slots = functional.pad(codes, (0, 0, 0, -frames % SLOTS)).view(count * SLOTS, -1, width)
         mixed = torch.baddbmm(offsets.view(-1, 1, width), slots, mixing.flatten(0, 1))
         return mixed.view(count, -1, width)[:, :frames]
@@ -78,11 +77,8 @@ class Variations:
         streams = np.arange(count).repeat(_MASKED_MOMENTS)
         starts, extras = self._random.integers([frames, max(longest, 1)], size=(len(streams), 2)).T
         masks, offsets = np.nonzero(np.arange(longest + 1) <= extras[:, None])
-        rows = self._tensor(streams[masks])
-        codes[rows, self._tensor(np.minimum(starts[masks] + offsets, frames - 1))] = blank[rows, 0]
+        rows = tensor(streams[masks])
+        codes[rows, tensor(np.minimum(starts[masks] + offsets, frames - 1))] = blank[rows, 0]
 
     def _either_way(self, *shape: int) -> NDArray[np.float64]:
         return self._strength * self._random.uniform(-1, 1, shape)
-
-    def _tensor(self, array: NDArray[Any]) -> Tensor:
-        return torch.as_tensor(array, device=self._features.device)

@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 
 from benchmarks.designs import chip_of, random_model
+from benchmarks.made_up_study import CANDIDATE
 from kwsnas.cost.costs import Target, estimate
 from kwsnas.spec.cores import Core
 from kwsnas.spec.limits import resolve_limits
 from kwsnas.study import store
 from tests.commands import kwsnas, kwsnas_json
 from tests.cores import require
-from tests.study.samples import CANDIDATE, record, settings
+from tests.study.samples import record, settings
 
 
 def exported(folder, core, **options):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.designs import files_of, random_model
+from benchmarks.made_up_study import CANDIDATE
 from kwsnas.cli import show_costs
 from kwsnas.codegen.board import image_files
 from kwsnas.codegen.library import Library
@@ -30,7 +31,7 @@ from kwsnas.spec.limits import resolve_limits
 from kwsnas.spec.profile import HardwareProfile, load_profile
 from kwsnas.study.wording import limits_of_figures
 from tests.kernels.cases import model_of
-from tests.study.samples import CANDIDATE, record, study_of
+from tests.study.samples import record, study_of
 
 TABLES = ("kws_frontend_tables", "kws_network_tables")
 CAUSAL, REFERENCE = (Candidate.load(name).graph for name in ("causal-48", "reference-ds-cnn"))

@@ -1,10 +1,11 @@
 import numpy as np
 
+from benchmarks.made_up_study import CANDIDATE, MODEL
 from kwsnas.search.head_start import with_parent
 from kwsnas.search.job import Job
 from kwsnas.space.candidate import Candidate
 from kwsnas.study import store
-from tests.study.samples import CANDIDATE, MODEL, record, settings
+from tests.study.samples import record, settings
 
 
 def test_a_variant_starts_from_the_best_whole_network_that_was_trained_afresh(tmp_path):

@@ -1,6 +1,7 @@
 import optuna
 import pytest
 
+from benchmarks.made_up_study import CANDIDATE, MODEL
 from kwsnas.errors import InputError
 from kwsnas.search.job import Job, Outcome
 from kwsnas.search.ledger import Ledger
@@ -8,7 +9,7 @@ from kwsnas.search.optuna_log import OptunaLog
 from kwsnas.study.front import front
 from kwsnas.study.records import SpeakerMisses
 from kwsnas.study.store import Study
-from tests.study.samples import CANDIDATE, MODEL, record, settings, study_of
+from tests.study.samples import record, settings, study_of
 
 
 def enter(study, *records):

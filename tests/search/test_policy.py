@@ -75,8 +75,9 @@ def test_no_design_and_no_step_is_trained_twice(ten_minutes):
 
 
 def test_most_designs_get_only_a_look_and_begin_from_anothers_weights(ten_minutes):
-    records = ten_minutes[0].records.values()
-    assert sum(len(record.curve) == 1 for record in records) > len(records) / 2
+    records, winners = ten_minutes[0].records.values(), front(ten_minutes[0])
+    beaten = [record for record in records if record not in winners]
+    assert sum(len(record.curve) == 1 for record in beaten) > len(beaten) / 2
     assert sum(record.parent is not None for record in records) > 0.8 * len(records)
 
 

@@ -1,11 +1,16 @@
+import gc
+import tracemalloc
+
 import pytest
 
+from benchmarks.made_up_study import MODEL
 from kwsnas.errors import InputError, JobError
 from kwsnas.study import objectives
 from kwsnas.study.front import front, pick
 from kwsnas.study.records import SpeakerMisses
 from kwsnas.study.store import Study
-from tests.study.samples import MODEL, record, settings, study_of
+from kwsnas.tracking.of_study import Viewer
+from tests.study.samples import record, settings, study_of
 
 
 def trials(records):
@@ -82,3 +87,16 @@ def test_objectives_start_with_one_quality():
     assert objectives.resolve(["SRAM", "misses"], "accuracy") == ("miss_rate", "sram_bytes")
     with pytest.raises(InputError, match="not both"):
         objectives.resolve(["accuracy", "misses"], "accuracy")
+
+
+def test_a_study_holds_little_for_each_trial(tmp_path):
+    study, viewer, held = study_of(tmp_path, []), Viewer(), []
+    tracemalloc.start()
+    for trials in (range(40), range(40, 80)):
+        for trial in trials:
+            study.save(record(trial, 0.9), MODEL.parameters)
+        viewer.view(study, running=True)
+        gc.collect()
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert (held[1] - held[0]) / 40 < 12_000

@@ -17,7 +17,7 @@ from kwsnas.graph.scaling import check_integers
 from kwsnas.space.candidate import Candidate
 from kwsnas.train import optimizer, teacher
 from kwsnas.train.lessons import Lessons
-from kwsnas.train.loop import Course, train
+from kwsnas.train.loop import FROM_FLOATS, Course, train
 from kwsnas.train.teaching import Teaching
 
 BOARD_DBFS = -55
@@ -114,10 +114,9 @@ def integer_loss(candidate, result, pool):
 )
 def test_a_variant_learns_sooner_from_float_weights_than_from_nothing(pool, parent, choices):
     variant = Candidate.model_validate(CANDIDATE.plain.model_dump() | choices)
-    warm, cold = (
-        trained(pool, 40, candidate=variant, floats=floats)
-        for floats in (parent.in_floats.floats(), None)
-    )
+    floats = parent.in_floats.floats()
+    warm = trained(pool, 40, candidate=variant, floats=floats, schedule=FROM_FLOATS)
+    cold = trained(pool, 40, candidate=variant)
     for layer, parameters in zip(variant.graph.layers, warm.parameters, strict=True):
         check_integers(layer, parameters)
         if layer.weight_bits:
