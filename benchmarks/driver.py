@@ -9,6 +9,7 @@ import argparse
 import math
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -18,7 +19,8 @@ from benchmarks.simulation import SimulatedBudget, SimulatedWorkers, simulate
 from kwsnas.search.ledger import keeping_books
 from kwsnas.space.search_space import SearchSpace
 
-WINDOW = 50
+WARM_UP = 20
+"""Trials that are not timed, since they load libraries and try known designs."""
 
 
 class UnchargedWorkers(SimulatedWorkers):
@@ -51,8 +53,8 @@ def main() -> None:
             budget = SimulatedBudget(trials, math.inf, 0, pool)
             simulate(ledger, SearchSpace.load("default"), budget, report=mark)
     print("| Trials | Driver's time a trial | Memory |\n|---|---|---|")
-    for count in sorted({100, trials // 4, trials // 2, trials}):
-        seconds = (marks[count][0] - marks[count - WINDOW][0]) / WINDOW
+    for before, count in pairwise(sorted({WARM_UP, 100, trials // 4, trials // 2, trials})):
+        seconds = (marks[count][0] - marks[before][0]) / (count - before)
         print(f"| {count:,} | {1000 * seconds:.0f} ms | {marks[count][1] / 1e6:.0f} MB |")
 
 

@@ -1,7 +1,8 @@
 """Writing that a kill cannot tear, and caches that stay within a size."""
 
+import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,20 +14,31 @@ def write_whole(path: Path, content: bytes, is_lasting: bool = False) -> None:
     """
     if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
         return
+    write_in_pieces(path, [content], is_lasting)
+
+
+def write_in_pieces(path: Path, pieces: Iterable[bytes], is_lasting: bool = False) -> None:
+    """As `write_whole`, without holding all of the content."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         with partial.open("wb") as file:
-            file.write(content)
+            file.writelines(pieces)
             if is_lasting:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(path)
+        if not (path.is_file() and _digest(partial) == _digest(path)):
+            partial.replace(path)
     except OSError as error:
         error.filename = error.filename or str(path)  # a full disk names no file
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:

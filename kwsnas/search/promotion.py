@@ -26,12 +26,15 @@ def next_to_promote(
     if not is_open.any():
         return None
     points = np.array([each.point(stage) for each in fitting])
-    keys = [points[:, 0]]
+    best = np.flatnonzero(is_open)
     if len(promoted) % _BEST_EVERY:
         errors = np.array([each.errors[stage] for each in fitting])
-        rivals = points[[each.trial in promoted for each in fitting]]
-        keys += [-leads(points, rivals), _ranks(points), errors > hopeless_from(errors.min())]
-    return fitting[int(np.lexsort([*keys, ~is_open])[0])]
+        for key in (errors > hopeless_from(errors.min()), _ranks(points)):
+            best = best[key[best] == key[best].min()]
+        # Only now, for the few that are left: it compares each with every rival.
+        ahead = leads(points[best], points[[each.trial in promoted for each in fitting]])
+        best = best[ahead == ahead.max()]
+    return fitting[int(best[points[best, 0].argmin()])]
 
 
 def hopeless_from(least_error: float) -> float:

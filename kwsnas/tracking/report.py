@@ -1,15 +1,15 @@
 """The front as one HTML page that needs no other file and no network."""
 
 import functools
-import io
 import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 import jinja2
 
 from kwsnas.folders import shipped
-from kwsnas.storage import write_whole
+from kwsnas.storage import write_in_pieces, write_whole
 from kwsnas.tracking import wording
 from kwsnas.tracking.layout import REPORT, TABLE
 from kwsnas.tracking.metrics import (
@@ -28,10 +28,10 @@ from kwsnas.tracking.view import Point, StudyView
 
 def write_report(study_folder: Path, view: StudyView) -> None:
     write_whole(study_folder / TABLE, render_table(view))
-    write_whole(study_folder / REPORT, render_report(view))
+    write_in_pieces(study_folder / REPORT, render_report(view))
 
 
-def render_report(view: StudyView) -> bytes:
+def render_report(view: StudyView) -> Iterator[bytes]:
     points = front(view)
     columns = main_metrics(view)
     pieces = _template().generate(
@@ -42,10 +42,7 @@ def render_report(view: StudyView) -> bytes:
         metrics=[_metric_data(view, metric) for metric in plotted_metrics(view)],
         points=map(_point_data, view.points),
     )
-    # Piece by piece: as one text, the page would take four bytes a character.
-    page = io.BytesIO()
-    page.writelines(piece.encode() for piece in pieces)
-    return page.getvalue()
+    return (piece.encode() for piece in pieces)
 
 
 def _metric_data(view: StudyView, metric: str) -> dict[str, object]:

@@ -25,7 +25,7 @@ def show(page, tmp_path):
         errors.append(error)
 
     def show(study):
-        (tmp_path / "front.html").write_bytes(render_report(study))
+        (tmp_path / "front.html").write_bytes(b"".join(render_report(study)))
         page.goto((tmp_path / "front.html").as_uri())
 
     page.on("pageerror", note)
