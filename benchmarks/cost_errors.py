@@ -1,6 +1,6 @@
 """How far estimates lie from the emulator, on random designs that the fit never saw.
 
-python -m benchmarks.cost_errors [--designs N] [CORE...]
+python -m benchmarks.cost_errors [--designs N] [--families] [CORE...]
 """
 
 import argparse
@@ -9,6 +9,7 @@ import timeit
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from kwsnas.cost.costs import Target, estimate
 from kwsnas.cost.usage import Bill, Usage, stack_bytes
 from kwsnas.device.emulators import board_for
 from kwsnas.device.measure import measure
+from kwsnas.families import FAMILIES
 from kwsnas.graph.graph import Graph
 from kwsnas.plan import Style, make_plan, routines
 from kwsnas.space.candidate import Candidate
@@ -67,9 +69,9 @@ def milliseconds_an_estimate(graphs: list[Graph], core: Core) -> list[float]:
     ]
 
 
-def row(core: Core, designs: int) -> str:
-    random = np.random.default_rng(SEED)
-    graphs = [random_candidate(random).graph for _ in range(designs)]
+def row(core: Core, designs: int, of_all_families: bool) -> str:
+    random, families = np.random.default_rng(SEED), cycle(FAMILIES if of_all_families else [None])
+    graphs = [random_candidate(random, each).graph for each in islice(families, designs)]
     took = milliseconds_an_estimate(graphs, core)
     found = [compared(graph, core) for graph in graphs]
     cells = [core.value, str(max(abs(each.static_sram_error) for each in found))]
@@ -82,11 +84,11 @@ def row(core: Core, designs: int) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def print_table(cores: list[Core], designs: int) -> None:
+def print_table(cores: list[Core], designs: int, of_all_families: bool) -> None:
     titles = ["Core", "Static SRAM, B", "Stack, B", *FIGURES, "ms an estimate"]
     print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
     with ProcessPoolExecutor() as pool:
-        for line in pool.map(partial(row, designs=designs), cores):
+        for line in pool.map(partial(row, designs=designs, of_all_families=of_all_families), cores):
             print(line, flush=True)
 
 
@@ -94,5 +96,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cores", type=Core, nargs="*", default=list(Core))
     parser.add_argument("--designs", type=int, default=DESIGNS)
+    parser.add_argument("--families", action="store_true", help="Draws from each in turn.")
     given = parser.parse_args()
-    print_table(given.cores, given.designs)
+    print_table(given.cores, given.designs, given.families)

@@ -8,6 +8,8 @@ import numpy as np
 from kwsnas.codegen.board import image_files
 from kwsnas.codegen.library import Library
 from kwsnas.device.image import Image
+from kwsnas.families import FAMILIES
+from kwsnas.graph.attention import Attention, LayerNorm
 from kwsnas.graph.detector import HALF_SCORE, Detector
 from kwsnas.graph.graph import Graph, Layer
 from kwsnas.graph.model import Model
@@ -20,6 +22,7 @@ from kwsnas.kernels.catalogue import KERNELS, options
 from kwsnas.plan import Plan, make_plan
 from kwsnas.space.candidate import Candidate
 from kwsnas.space.compression import choices_of, keys_of
+from kwsnas.space.search_space import SearchSpace
 from kwsnas.spec.cores import Core
 from kwsnas.spec.profile import HardwareProfile, load_profile
 
@@ -38,8 +41,18 @@ def chip_of(core: Core) -> HardwareProfile:
     return load_profile(CHIPS[core])
 
 
-def random_candidate(random: np.random.Generator) -> Candidate:
-    """Odd shapes too, and small enough to emulate in a second."""
+def small_network(family: str, random: np.random.Generator) -> dict[str, object]:
+    network = {"family": family, **FAMILIES[family].small_space}
+    front_end = {"sample_rate_hz": 8000, "window_ms": 16, "hop_ms": 10, "bands": 8}
+    space = SearchSpace({"front_end": front_end, "network": network}, family)
+    return space.draw(lambda _, options: int(random.integers(len(options))))["network"]
+
+
+def random_candidate(random: np.random.Generator, family: str | None = None) -> Candidate:
+    """Odd shapes too, and small enough to emulate in a second.
+
+    Without a family, it is one of the two that have only convolutions, with the plain head.
+    """
 
     def pick(*choices: object) -> object:
         return choices[random.integers(len(choices))]
@@ -53,7 +66,9 @@ def random_candidate(random: np.random.Generator) -> Candidate:
         return {"channels": width(25), **strides, **kernels, **rest}
 
     network: dict[str, object]
-    if random.random() < 0.55:
+    if family:
+        network = small_network(family, random)
+    elif random.random() < 0.55:
         stem = {"channels": width(65), "kernel": pick(1, 3, 5), "stride": pick(1, 2)}
         blocks = [
             {
@@ -94,6 +109,7 @@ def random_candidate(random: np.random.Generator) -> Candidate:
             "smoothing_steps": pick(1, 2, 3),
             "classes": pick(3, 5, 10, 12, 20),
             "energy_gate": pick(False, False, True),
+            "ctc": pick(False, False, True, {"spellings": {"a": "a a b"}}) if family else False,
         }
     )
 
@@ -119,6 +135,10 @@ def random_candidate(random: np.random.Generator) -> Candidate:
 def random_weights(layer: Layer, random: np.random.Generator, extreme: bool = False) -> Parameters:
     """`extreme` weights are all as large as their bits and the 32-bit sums allow."""
     operator, shape = layer.operator, layer.operator.weight_shape(layer.source)
+    if isinstance(operator, Attention):
+        biases = random.integers(-20, 20, (operator.heads, operator.context), np.int16)
+        gain = (0.1 if extreme else 0.003) / np.sqrt(operator.head_size(layer.source))
+        return {"age_biases": biases, **operator.score_scale(layer.source, gain)}
     if not shape or not isinstance(operator, Weighted):
         return {}
     largest = operator.largest_weight
@@ -147,21 +167,28 @@ def random_parameters(
     spread = layer.output.highest / 255
     offsets = spread * random.uniform(*((-50, 150) if extreme else (-20, 20)), channels)
     weights = random_weights(layer, random, extreme)
-    if not isinstance(operator, Weighted):
+    gain, count = (2 if extreme else 1) * layer.output.highest / layer.source.highest, 1
+    if isinstance(operator, Weighted):
+        gain /= max(np.linalg.norm(weight_rows(layer, weights)) / np.sqrt(channels), 1)
+        count = 1 if operator.granularity == "per_tensor" else channels
+    elif operator.sum_limit:
+        gain = (
+            (6 if isinstance(operator, LayerNorm) else 1)
+            * layer.output.highest
+            / operator.sum_limit
+        )
+    else:
         gain = 1.3 / (operator.time.count * operator.frequency.count)
-        return integer_parameters(layer, {}, np.array([gain]), offsets)
-    norm = max(np.linalg.norm(weight_rows(layer, weights)) / np.sqrt(channels), 1)
-    gain = (2 if extreme else 1) * layer.output.highest / layer.source.highest / norm
-    count = 1 if operator.granularity == "per_tensor" else channels
-    gains, skip_gain = gain * random.uniform(0.5, 1.5, count), 0.0
-    if layer.skip_source:
-        skip_gain = random.uniform(0.3, 1) * layer.output.highest / layer.skip_source.highest
+    gains = gain * random.uniform(0.5, 1.5, count) if layer.weight_bits else np.array([gain])
+    skip_gain = 0.0
+    if layer.added:
+        skip_gain = random.uniform(0.3, 1) * layer.output.highest / layer.added.highest
     return integer_parameters(layer, weights, gains, offsets, skip_gain)
 
 
 def random_model(graph: Graph, random: np.random.Generator, extreme: bool = False) -> Model:
     parameters = tuple(random_parameters(layer, random, extreme) for layer in graph.layers)
-    keywords = graph.output.channels - 2
+    keywords = graph.labels - 2
     labels = (*(f"word{number}" for number in range(keywords)), "unknown", "silence")
     detector = Detector(thresholds=(HALF_SCORE,) * keywords, hold_off_steps=3, warm_up_steps=1)
     return Model(graph, parameters, labels, detector)

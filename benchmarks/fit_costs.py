@@ -1,15 +1,16 @@
 """Fits kwsnas/kernels/fitted/ to the emulator. Run it after any change to the C.
 
-    python -m benchmarks.fit_costs [CORE...]
+    python -m benchmarks.fit_costs [CORE...] [--only FUNCTION...]
 
 Needs QEMU, and each core's gcc, whose stack frames go into KWS_STACK_BYTES.
 """
 
 import argparse
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -21,14 +22,17 @@ from kwsnas.device.firmware import link
 from kwsnas.device.image import Image
 from kwsnas.device.measure import measure
 from kwsnas.device.toolchain import Compiler
+from kwsnas.families import FAMILIES
 from kwsnas.graph.model import Model
 from kwsnas.kernels.catalogue import KERNELS
-from kwsnas.kernels.prices import PRICE_LIST, Price, prices_file
+from kwsnas.kernels.prices import PRICE_LIST, Price, prices, prices_file
 from kwsnas.plan import Plan, routines
+from kwsnas.space.candidate import Candidate
 from kwsnas.spec.cores import Core
 
 DESIGNS, DESIGNS_LOOKED_AT = 200, 1500
-FEWEST_SIGHTINGS = 8
+FEWEST_SIGHTINGS = 16
+DESIGNS_OF_EACH_FAMILY = 60
 # Generated code is compiled anew for each design, and a rare one spills more than is usual.
 GENERATED = ("kws_network_reset", "kws_network_step", "kws_network_advance")
 SPILL_BYTES, USUAL_SHARE = 8, 0.95
@@ -53,28 +57,39 @@ class Unpriced(dict[str, Price]):
         )
 
 
-def plans_to_fit(core: Core) -> Iterator[tuple[Model, Plan]]:
+def candidates(random: np.random.Generator, families_only: bool) -> Iterator[Candidate]:
+    if not families_only:
+        yield from (random_candidate(random) for _ in range(DESIGNS_LOOKED_AT))
+    for _ in range(DESIGNS_OF_EACH_FAMILY):
+        yield from (random_candidate(random, family) for family in FAMILIES)
+
+
+def plans_to_fit(core: Core, only: Collection[str]) -> Iterator[tuple[Model, Plan]]:
     """Random designs; and then more, but only those with a count that has been rare so far."""
     random, shuffling = np.random.default_rng(0), np.random.default_rng(0)
     seen: Counter[tuple[str, str]] = Counter()
-    for number in range(DESIGNS_LOOKED_AT):
-        model = random_model(random_candidate(random).graph, random)
+    for number, candidate in enumerate(candidates(random, families_only=bool(only))):
+        model = random_model(candidate.graph, random)
         # Not the quickest kernels, or the others would be seen too rarely.
         kernels = [KERNELS[core][index] for index in shuffling.permutation(len(KERNELS[core]))]
         if shuffling.random() < 0.7:
             kernels.sort(key=is_sparse, reverse=True)
         plan = plan_preferring(kernels, model.graph, core)
         counts = {
-            (call.function, name) for call in plan.calls for name, n in call.work.items() if n
+            (work.function, name)
+            for work in routines.work_of(plan)
+            for name, count in work.counts.items()
+            if count and (not only or work.function in only)
         }
-        if number < DESIGNS or any(seen[each] < FEWEST_SIGHTINGS for each in counts):
+        is_needed = number < DESIGNS and not only
+        if is_needed or any(seen[each] < FEWEST_SIGHTINGS for each in counts):
             seen.update(counts)
             yield model, plan
 
 
-def observe(core: Core) -> dict[str, Observed]:
+def observe(core: Core, only: Collection[str]) -> dict[str, Observed]:
     observed: dict[str, Observed] = defaultdict(Observed)
-    for model, plan in plans_to_fit(core):
+    for model, plan in plans_to_fit(core, only):
         files = files_of(model, plan)
         board = board_for(files, core, model.graph)
         measured = measure(board, model, seconds=0.5)
@@ -118,15 +133,21 @@ def price_of(function: str, seen: Observed) -> Price:
     )
 
 
-def refit(core: Core) -> None:
+def refit(core: Core, only: Collection[str]) -> None:
     with mock.patch("kwsnas.cost.usage.prices", return_value=Unpriced()):
-        observed = observe(core)
-    prices = {name: price_of(name, seen) for name, seen in sorted(observed.items())}
-    prices_file(core).write_bytes(PRICE_LIST.dump_json(prices, indent=1) + b"\n")
+        observed = observe(core, only)
+    if unseen := set(only) - observed.keys():
+        raise SystemExit(f"No family's small space calls {unseen}. Fit all, without --only.")
+    fitted = dict(prices(core)) if only else {}
+    fitted |= {name: price_of(name, observed[name]) for name in only or observed}
+    content = PRICE_LIST.dump_json(dict(sorted(fitted.items())), indent=1)
+    prices_file(core).write_bytes(content + b"\n")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cores", type=Core, nargs="*", default=list(Core))
+    parser.add_argument("--only", nargs="+", default=[], help="Keeps the other prices.")
+    given = parser.parse_args()
     with ProcessPoolExecutor() as pool:
-        list(pool.map(refit, parser.parse_args().cores))
+        list(pool.map(partial(refit, only=given.only), given.cores))

@@ -1,12 +1,10 @@
 /* The steps of training in floats that torch is slow at on a CPU, when tensors are this narrow.
  * Tensors are [batch, frames, positions, channels], with at least LANES channels. */
-#include <stddef.h>
+#include "kws_lanes.h"
 
-#define LANES 8
 #define MOST_CHANNELS 512
 #define FRAMES_AT_ONCE 4
 
-typedef float lanes_t __attribute__((vector_size(4 * LANES), aligned(4)));
 typedef int mask_t __attribute__((vector_size(4 * LANES)));
 
 typedef struct {
@@ -17,17 +15,6 @@ typedef struct {
     ptrdiff_t batch, channels;
     axis_t time, band;
 } shape_t;
-
-#define AT(pointer) (*(lanes_t *)(pointer))
-#define FOR(name, count) for (ptrdiff_t name = 0; name < (count); name++)
-/* The last lanes overlap those before them, so a loop's body must bear being repeated. */
-#define FOR_LANES(c, channels)                                    \
-    for (ptrdiff_t block = 0, c = 0; block * LANES < (channels); \
-         block++, c = least(c + LANES, (channels) - LANES))
-
-static const lanes_t zeros;
-
-static ptrdiff_t least(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
 
 /* Which input a tap of an output reads; negative in the padding. */
 static ptrdiff_t input_of(axis_t axis, ptrdiff_t output, ptrdiff_t tap)

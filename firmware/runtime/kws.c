@@ -42,7 +42,13 @@ void kws_push(kws_t *kws, const int16_t *pcm, size_t count)
         if (!kws_network_step(kws->network, kws->scratch)) {
             continue;
         }
+#ifdef KWS_NUM_UNITS
+        kws_score(&kws_detector, kws->detector, (const uint8_t *)kws->network,
+                  (int16_t *)kws->detector + KWS_DETECTOR_COUNTERS);
+        kws_spell(&kws_spelling, kws->detector + KWS_DETECTOR_COUNTERS, kws->scores);
+#else
         kws_score(&kws_detector, kws->detector, (const uint8_t *)kws->network, kws->scores);
+#endif
         event.label = kws_decide(&kws_detector, kws->detector, kws->scores, kws->thresholds);
         if (event.label >= 0 && kws->on_keyword) {
             event.score = kws->scores[event.label];

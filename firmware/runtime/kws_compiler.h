@@ -24,6 +24,13 @@
 #define KWS_LOOP static inline
 #endif
 
+/* For a type through which parts of words are read and written. */
+#if defined(__GNUC__)
+#define KWS_MAY_ALIAS __attribute__((may_alias))
+#else
+#define KWS_MAY_ALIAS
+#endif
+
 /* The loops are unrolled by hand where it pays; on a microcontroller, more only costs Flash. */
 #if defined(__clang__) && (defined(__thumb__) || defined(__aarch64__))
 #define KWS_ROLLED _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")

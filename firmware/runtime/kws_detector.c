@@ -1,32 +1,6 @@
 #include "kws_detector.h"
 
-#include "kws_compiler.h"
-
-/* 2 to the power of minus `eighths` / 8, in Q15. */
-static inline uint32_t power(uint32_t eighths)
-{
-    static const uint16_t halvings[8] = {32768, 30048, 27554, 25268, 23170, 21247, 19484, 17867};
-
-    return (uint32_t)halvings[eighths % 8] >> (eighths / 8);
-}
-
-/* (2^31 - 1) / total, for a total of at least 2^15. ARMv6-M has no division. */
-static inline uint32_t reciprocal(uint32_t total)
-{
-    uint32_t remainder = 0x7FFF, quotient = 0;
-    int bit;
-
-    KWS_ROLLED
-    for (bit = 0; bit != 16; ++bit) {
-        remainder = 2 * remainder + 1;
-        quotient *= 2;
-        if (remainder >= total) {
-            remainder -= total;
-            ++quotient;
-        }
-    }
-    return quotient;
-}
+#include "kws_softmax.h"
 
 void kws_score(const kws_detector_t *detector, uint16_t *state, const uint8_t *logits,
                int16_t *scores)

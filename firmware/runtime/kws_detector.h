@@ -17,6 +17,16 @@ enum { KWS_STEPS_TO_WAIT, KWS_STILL_HIGH, KWS_DETECTOR_COUNTERS };
 void kws_score(const kws_detector_t *detector, uint16_t *state, const uint8_t *logits,
                int16_t *scores);
 
+/* `paths` holds, for each keyword, a length and then so many units. Number `units` is the blank. */
+typedef struct {
+    const uint8_t *paths;
+    uint16_t units, keywords, unit_threshold, window_steps;
+} kws_spelling_t;
+
+/* The decoder of a CTC head. Its state starts with the scores of the units, of "unknown" and of
+ * "silence". Then, for each unit of a path, come the score and the age of the attempts there. */
+void kws_spell(const kws_spelling_t *spelling, uint16_t *state, int16_t *scores);
+
 /* Returns the keyword that fires at this step, or -1. */
 int kws_decide(const kws_detector_t *detector, uint16_t *state, const int16_t *scores,
                const uint16_t *thresholds);

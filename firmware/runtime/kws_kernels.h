@@ -146,6 +146,60 @@ typedef struct {
 void kws_total(const kws_total_t *layer, const uint32_t *window, uint32_t *sums);
 void kws_total_wide(const kws_total_t *layer, const uint32_t *window, uint32_t *sums);
 
+/* The kernels from here to the rescaling take codes of either width: `bits` is 8 or 16. */
+KWS_LOOP uint32_t kws_code(const uint32_t *frame, size_t index, unsigned bits)
+{
+    const uint8_t *const bytes = (const uint8_t *)frame;
+
+    return bits == 8 ? bytes[index] : bytes[2 * index] | (uint32_t)bytes[2 * index + 1] << 8;
+}
+
+KWS_LOOP int32_t kws_widened(const uint32_t *frame, size_t index, unsigned bits)
+{
+    return (int32_t)(bits == 8 ? kws_code(frame, index, 8) << 7 : kws_code(frame, index, 16));
+}
+
+typedef struct {
+    uint16_t positions, channels, bits;
+} kws_spread_t;
+
+void kws_spread(const kws_spread_t *layer, const uint32_t *input, uint32_t *sums);
+
+/* Each code's distance from their mean, in 2048ths of their standard deviation. */
+typedef struct {
+    uint16_t channels, bits;
+} kws_norm_t;
+
+void kws_norm(const kws_norm_t *layer, const uint32_t *input, uint32_t *sums);
+
+/* The input holds a query, a key and a value for each head, in bytes. `age_biases` are by head, the
+ * oldest frame first. It needs `context` words after the sums. */
+typedef struct {
+    const int16_t *age_biases;
+    uint16_t heads, head_size, context, score_multiplier, score_shift;
+} kws_attend_t;
+
+void kws_attend(const kws_attend_t *layer, const uint32_t *input, uint32_t *sums, uint32_t *state);
+
+/* A cell's gates are the totals of two shares: the frame's own, and that of its last output. Its
+ * state holds a halfword for each output, in Q15, and then for each unit of an LSTM its memory. */
+typedef struct {
+    const uint16_t *sigmoid;
+    uint16_t units, leak_bits, own_bits, recalled_bits;
+} kws_cell_t;
+
+void kws_lstm(const kws_cell_t *layer, const uint32_t *own, const uint32_t *recalled,
+              uint32_t *state);
+void kws_gru(const kws_cell_t *layer, const uint32_t *own, const uint32_t *recalled,
+             uint32_t *state);
+
+/* A cell's latest outputs, as sums. */
+typedef struct {
+    uint16_t units;
+} kws_recall_t;
+
+void kws_recall(const kws_recall_t *layer, const uint32_t *state, uint32_t *sums);
+
 /* code = clamp((sum * multiplier + bias + skip * skip_multiplier) >> shift, 0, 255)
  * With a multiplier_step of 0, the one multiplier is stored eight times. */
 typedef struct {

@@ -7,8 +7,10 @@
 #include "kws_detector.h"
 
 extern const kws_detector_t kws_detector;
+extern const kws_spelling_t kws_spelling; /* only with a CTC head */
 extern const uint16_t kws_default_thresholds[];
 
+/* Of a state that has been cleared. */
 void kws_network_reset(uint32_t *state);
 
 /* Takes the frame of features at the start of `scratch`. Returns 1 when the start of `state`

@@ -23,6 +23,7 @@ _ALWAYS = (
     "kws_detector.h",
     "kws_kernels.h",
     "kws_network.h",
+    "kws_softmax.h",
 )
 
 
@@ -43,6 +44,8 @@ class Library:
         """Text by path."""
         model, plan, front_end = self.model, self.plan, self.model.graph.front_end
         kernels = _with_headers(call.source for call in plan.calls)
+        if model.graph.spelling:
+            kernels.add("kws_spell.c")
         sources = {name: firmware_file(f"runtime/{name}") for name in sorted({*_ALWAYS, *kernels})}
         sources |= front_end_files(front_end, model.gate, FRONT_END in plan.style.in_sram)
         sources["kws_network.c"] = network_source(plan, model.parameters)

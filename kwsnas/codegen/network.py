@@ -11,7 +11,7 @@ from kwsnas.graph.operator import Parameters
 from kwsnas.graph.scaling import check_integers
 from kwsnas.kernels.call import Call, Table, Trained
 from kwsnas.kernels.layout import WORD, words
-from kwsnas.plan import Placed, Plan
+from kwsnas.plan import LayerPlan, Placed, Plan
 
 _UINT16_MAX = 2**16 - 1
 
@@ -46,7 +46,24 @@ def network_source(plan: Plan, parameters: Sequence[Parameters]) -> str:
         descriptions=descriptions,
         sram_tables=[table for each in descriptions if each.in_sram for table in each.tables],
         name=lambda placed: names[id(placed)],
+        place=_place,
+        arguments=_arguments,
     )
+
+
+def _place(placed: Placed) -> str:
+    return f"{placed.region} + {placed.offset}"
+
+
+def _arguments(layer: LayerPlan, step: Placed, source: Placed | None) -> str:
+    start = f" + {step.call.reads_from}" if step.call.reads_from else ""
+    spelled = {
+        "input": (_place(source) if source else "frame") + start,
+        "output": _place(step),
+        "skip": f"scratch + {layer.skip_offset}",
+        "state": f"state + {layer.state_offset}",
+    }
+    return ", ".join(spelled[name] for name in step.call.arguments)
 
 
 def _steps(

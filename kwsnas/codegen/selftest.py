@@ -39,7 +39,8 @@ def known_audio(samples: int) -> NDArray[np.int16]:
 def results_by_block(trace: Trace, block_samples: int, blocks: range) -> NDArray[np.int16]:
     """The score and the logit of each label, after each of these blocks."""
     ends = [(block + 1) * block_samples for block in blocks]
-    return np.stack([trace.scores_after(ends), trace.logits_after(ends)], axis=-1)
+    scores = trace.scores_after(ends)
+    return np.stack([scores, trace.logits_after(ends)[:, : scores.shape[1]]], axis=-1)
 
 
 def checksum_of(values: Iterable[int]) -> int:

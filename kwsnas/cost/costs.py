@@ -152,8 +152,7 @@ def costs_of(
         # It skips any number of hops, so a step may then end in a block's first.
         hop = graph.front_end.hop_samples
         rest_of_block = rest_of_block % hop + block_samples - hop
-    waiting_ms = graph.smoothing_steps * graph.step_ms
-    waiting_ms += 1000 * (graph.delay_samples + rest_of_block) / rate
+    waiting_ms = graph.waiting_ms + 1000 * (graph.delay_samples + rest_of_block) / rate
     waiting_ms += target.profile.wake_ms
     point = operating_point(
         target.profile,

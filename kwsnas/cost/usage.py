@@ -14,6 +14,7 @@ from kwsnas.spec.model import Value
 
 _TYPICAL_LABEL_BYTES = 7
 _DETECTOR_TABLE_BYTES = 32  # kws_detector_t, and the table of the softmax
+_SPELLING_BYTES = 8  # kws_spelling_t, but for its pointer
 _SAMPLE_COUNT_BYTES = 8
 _SAMPLE_BYTES = 2
 _AARCH64_FUNCTION_ALIGNMENT = 16
@@ -139,10 +140,10 @@ class Bill:
                 share("network", "window", WORD * call.writes_words, call.flash_bytes(pointer))
             )
         for layer in plan.layers:
-            lasting = sum(s.call.writes_words for s in layer.steps if s.region == "state")
             flash = sum(step.call.flash_bytes(pointer) for step in layer.steps)
-            kernel = layer.sums[-1].call.function
-            shares.append(share("network", layer.layer.name, WORD * lasting, flash, kernel))
+            kernel = layer.sums[-1 if layer.layer.weight_bits else 0].call.function
+            sram = WORD * layer.state_words
+            shares.append(share("network", layer.layer.name, sram, flash, kernel))
         shares.append(share("network", "code", 0, code["network"]))
         shares.append(share("runtime", "scratch", WORD * plan.scratch_words, 0))
         shares.append(share("runtime", "stack", stack_bytes(plan), 0))
@@ -152,7 +153,7 @@ class Bill:
 
     def _instance_bytes(self) -> int:
         """sizeof(kws_t)."""
-        plan, labels = self.plan, self.plan.graph.output.channels
+        plan, labels = self.plan, self.plan.graph.labels
         halfwords = labels + (labels - 2) + plan.detector_halfwords
         arrays = words(2 * halfwords) + plan.state_words + plan.scratch_words
         size = (
@@ -163,8 +164,12 @@ class Bill:
         return -(-size // 8) * 8
 
     def _settings_bytes(self) -> int:
-        count = self.plan.graph.output.channels
+        count = self.plan.graph.labels
         text = count * _TYPICAL_LABEL_BYTES
         if self._labels:
             text = sum(len(label.encode()) + 1 for label in self._labels)
-        return _DETECTOR_TABLE_BYTES + self.plan.core.pointer_bytes * count + text + 2 * (count - 2)
+        pointer = self.plan.core.pointer_bytes
+        size = _DETECTOR_TABLE_BYTES + pointer * count + text + 2 * (count - 2)
+        if spelling := self.plan.graph.spelling:
+            size += _SPELLING_BYTES + pointer + sum(1 + len(path) for path in spelling.paths)
+        return size

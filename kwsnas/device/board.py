@@ -62,7 +62,7 @@ class Board:
         for block in pcm.reshape(-1, self.block_samples):
             machine.write(audio, block.astype("<i2").tobytes())
             session.runs.append(machine.call("kws_push", spotter, audio, len(block)))
-            latest = machine.read(scores, 2 * self._graph.output.channels)
+            latest = machine.read(scores, 2 * self._graph.labels)
             session.scores.append(np.frombuffer(latest, "<i2"))
         session.stack_bytes = max(run.stack_bytes for run in (start, *session.runs))
         return session

@@ -65,7 +65,7 @@ class QemuBoard(Board):
             written = io.BytesIO((folder / "results").read_bytes())
             blocks = np.fromfile(folder / "blocks", np.uint32).reshape(-1, 2)
         sizes = dict(enumerate(self._frame_bytes, -1))
-        sizes |= {_SCORES: 2 * self._graph.output.channels, _EVENT: EVENT.size}
+        sizes |= {_SCORES: 2 * self._graph.labels, _EVENT: EVENT.size}
         results = defaultdict(list)
         while mark := written.read(4):
             [kind] = struct.unpack("<i", mark)

@@ -45,7 +45,7 @@ class Spotter:
         """The latest scores at each `Graph.sample_of_step` that this audio reaches; its events."""
         pcm = np.ascontiguousarray(pcm, np.int16)
         steps = max((len(pcm) - self._until_step) // self._step + 1, 0)
-        scores = np.empty((steps, self.graph.output.channels), np.int16)
+        scores = np.empty((steps, self.graph.labels), np.int16)
         events = np.empty((steps + 1, len(Event._fields)), np.int64)
         count = self._library.kws_runner_push(
             self._memory.ctypes.data,

@@ -75,7 +75,7 @@ class Heard:
 
     @property
     def keywords(self) -> int:
-        return self.graph.output.channels - 2
+        return self.graph.labels - 2
 
     def delays(self) -> list[int | None]:
         return listening.delays(self.of_clips, self.clips, self.keywords)
@@ -93,7 +93,7 @@ class Heard:
         return highest
 
     def quality(self) -> Quality:
-        rate_hz, labels = self.graph.front_end.sample_rate_hz, self.graph.output.channels
+        rate_hz, labels = self.graph.front_end.sample_rate_hz, self.graph.labels
         delays = self.delays()
         hits = [delay for delay in delays if delay is not None]
         missed = np.array([delay is None for delay in delays])

@@ -63,6 +63,6 @@ def robustness(
 
 def miss_rate_in_noise(spotter: Spotter, clips: Clips, noise: Sequence[Pcm]) -> float:
     """At 10 dB. Few keywords are each heard many times, in different noise."""
-    keywords = np.flatnonzero(clips.labels < spotter.graph.output.channels - 2)
+    keywords = np.flatnonzero(clips.labels < spotter.graph.labels - 2)
     repeated = clips.subset(np.tile(keywords, -(-_FEWEST_STRESSED // len(keywords))))
     return Heard.by(spotter, repeated, condition=conditions.in_noise(noise, 10)).quality().miss_rate

@@ -25,7 +25,7 @@ Thresholds = NDArray[np.int64]
 
 def untuned(graph: Graph) -> Detector:
     return Detector(
-        thresholds=(HALF_SCORE,) * (graph.output.channels - 2),
+        thresholds=(HALF_SCORE,) * (graph.labels - 2),
         hold_off_steps=math.ceil(_HOLD_OFF_MS / graph.step_ms) - 1,
         warm_up_steps=graph.steps_within(_WARM_UP_MS * graph.front_end.sample_rate_hz // 1000),
     )

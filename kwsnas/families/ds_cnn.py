@@ -1,6 +1,6 @@
 """The two-dimensional depthwise-separable CNN, streamed or run on a window."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -29,13 +29,18 @@ class Stage(Value):
 
 
 class DsCnn(Family):
+    small_space: ClassVar = {
+        "stem": {"channels": [5, 12], "time_stride": 2, "band_stride": [2, 3]},
+        "blocks": {"depth": [1, 2], "channels": [7, 16], "band_stride": [1, 2]},
+    }
+
     family: Literal["ds_cnn"]
     window_every_ms: float | None = Field(None, ge=10, le=1000)
     """How often the whole reach is computed afresh; None streams, computing each frame once."""
     stem: Stage
     blocks: tuple[Stage, ...] = Field(min_length=1, max_length=MAX_BLOCKS)
 
-    def graph(self, front_end: FrontEnd, classes: int) -> Graph:
+    def body(self, front_end: FrontEnd) -> Graph:
         replay = None
         if self.window_every_ms:
             every = max(round(self.window_every_ms / front_end.hop_ms), 1)
@@ -46,7 +51,7 @@ class DsCnn(Family):
         for number, block in enumerate(self.blocks, 1):
             graph = graph.then(f"block{number}_depthwise", Depthwise(**block.taps(graph)))
             graph = graph.then(f"block{number}_mix", Convolution(channels=block.channels))
-        return self.with_head(graph, classes)
+        return graph
 
     def summary(self) -> str:
         mode = "window" if self.window_every_ms else "streamed"

@@ -1,6 +1,5 @@
 """From the network's last codes to scores and events."""
 
-import math
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -8,16 +7,11 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from kwsnas.graph.operator import Codes
+from kwsnas.graph.softmax import softmax
 from kwsnas.spec.model import Value
 
 SCORE_MAX = 32767
 HALF_SCORE = 16384
-
-CODES_PER_DOUBLING = 8
-LOGIT_STEP = math.log(2) / CODES_PER_DOUBLING
-"""The last layer's fixed scale: with it, the softmax needs a table of only eight entries."""
-
-_HALVINGS = np.array([32768, 30048, 27554, 25268, 23170, 21247, 19484, 17867])
 
 Scores = NDArray[np.int16]
 
@@ -39,10 +33,7 @@ class Detector(Value):
 
 def scores(logits: Codes, smoothing_steps: int) -> Scores:
     """[steps, labels]: a softmax, then a moving mean."""
-    below_top = logits.max(axis=1, keepdims=True).astype(np.int64) - logits
-    powers = _HALVINGS[below_top % CODES_PER_DOUBLING] >> (below_top // CODES_PER_DOUBLING)
-    reciprocals = (2**31 - 1) // powers.sum(axis=1, keepdims=True)
-    totals = np.cumsum((powers * reciprocals) >> 16, axis=0)
+    totals = np.cumsum(softmax(logits.astype(np.int64)), axis=0)
     totals[smoothing_steps:] -= totals[:-smoothing_steps].copy()
     smoothed: Scores = ((totals * (2**16 // smoothing_steps)) >> 16).astype(np.int16)
     return smoothed

@@ -9,8 +9,11 @@ from kwsnas.graph import gate
 from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.operator import Frame, Operator, Taps
 from kwsnas.graph.operators import Convolution, Weighted
+from kwsnas.graph.recurrence import Recall
+from kwsnas.graph.spelling import Spelling
 
 _LEAST_SETTLING_MS = 1000
+_LAYERS_IN_A_LOOP = 3
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,11 @@ class Layer:
     @cached_property
     def output(self) -> Frame:
         return self.operator.output(self.source)
+
+    @property
+    def added(self) -> Frame | None:
+        """The skip, unless the operator computes with it."""
+        return self.skip_source if self.operator.adds_skip else None
 
     @cached_property
     def weight_bits(self) -> int:
@@ -42,7 +50,7 @@ class Layer:
     @cached_property
     def is_wide(self) -> bool:
         """Whether anything in it has 16 bits, which takes a longer product to rescale."""
-        skip_bits = self.skip_source and self.skip_source.bits
+        skip_bits = self.added and self.added.bits
         return 16 in (self.source.bits, self.weight_bits, self.output.bits, skip_bits)
 
 
@@ -56,6 +64,8 @@ class Graph:
     smoothing_steps: int = 1
     energy_gate: bool = False
     """Skips frames in quiet, and delays the rest. Steps are counted here as if it did neither."""
+    spelling: Spelling | None = None
+    """With a CTC head, the last layer scores units instead of keywords."""
 
     def then(self, name: str, operator: Operator, skip: int | None = None) -> "Graph":
         if skip is not None and self.replay:
@@ -104,6 +114,20 @@ class Graph:
     def output(self) -> Frame:
         return self.layers[-1].output if self.layers else self.features
 
+    @property
+    def labels(self) -> int:
+        """The keywords, `unknown` and `silence`."""
+        return len(self.spelling.keywords) + 2 if self.spelling else self.output.channels
+
+    @cached_property
+    def stages(self) -> tuple[slice, ...]:
+        """Its layers one by one, but those of a recurrent loop together."""
+        stages = [slice(0, 0)]
+        while (start := stages[-1].stop) < len(self.layers):
+            loops = isinstance(self.layers[start].operator, Recall)
+            stages.append(slice(start, start + (_LAYERS_IN_A_LOOP if loops else 1)))
+        return tuple(stages[1:])
+
     def stride_between(self, first: int, last: int) -> int:
         """Inputs of layer `first` for each output of layer `last`."""
         return math.prod(layer.operator.time.stride for layer in self.layers[first : last + 1])
@@ -122,10 +146,24 @@ class Graph:
         """How many front-end frames one set of scores depends on."""
         if self.replay:
             return self.replay.count
-        return 1 + sum(
-            (layer.operator.time.extent - 1) * self.stride_between(0, index - 1)
-            for index, layer in enumerate(self.layers)
-        )
+        return 1 + self._in_hops(lambda operator: operator.reach - 1)
+
+    @cached_property
+    def look_ahead_ms(self) -> float:
+        """How much audio the scores wait for, after the moment that they stand for."""
+        return self._in_hops(lambda operator: operator.look_ahead) * self.front_end.hop_ms
+
+    def _in_hops(self, frames: Callable[[Operator], int]) -> int:
+        hops, stride = 0, 1
+        for layer in self.layers:
+            hops += frames(layer.operator) * stride
+            stride *= layer.operator.time.stride
+        return hops
+
+    @property
+    def waiting_ms(self) -> float:
+        """From a sound to the step whose scores hold all of it, at worst."""
+        return self.smoothing_steps * self.step_ms + self.look_ahead_ms
 
     @property
     def step_samples(self) -> int:
@@ -141,7 +179,8 @@ class Graph:
     def settling_hops(self) -> int:
         """After this many frames of background, no score depends on what came before."""
         least = self.front_end.frames(_LEAST_SETTLING_MS * self.front_end.sample_rate_hz // 1000)
-        return max(self.reach_hops, least) + self.smoothing_steps * self.step_hops
+        steps = self.smoothing_steps + (self.spelling.window_steps if self.spelling else 0)
+        return max(self.reach_hops, least) + steps * self.step_hops
 
     @property
     def opening_samples(self) -> int:

@@ -10,6 +10,7 @@ from kwsnas.graph import detector, frontend_reference
 from kwsnas.graph.detector import Detector, Event, Scores
 from kwsnas.graph.gate import Gate, delay_hops
 from kwsnas.graph.graph import Graph
+from kwsnas.graph.network_reference import network_reference
 from kwsnas.graph.operator import Codes, Parameters
 
 _LATEST_EVENT_MS = 300  # after its word
@@ -75,6 +76,8 @@ class Model:
         features = frontend_reference.features(front_end, pcm, frames)
         layers = network_reference(graph, self.parameters, features)
         scores = detector.scores(layers[-1][:, 0], graph.smoothing_steps)
+        if graph.spelling:
+            scores = graph.spelling.decoded(scores)
         due = front_end.window_samples + graph.delay_samples + frames * front_end.hop_samples
         samples = due[graph.first_step_hops - 1 :: graph.step_hops]
         events = [
@@ -83,27 +86,3 @@ class Model:
         ]
         grid = np.arange(graph.sample_of_step(0), len(pcm) + 1, graph.step_samples)
         return Trace(features, layers, scores, samples, events, grid)
-
-
-def network_reference(
-    graph: Graph, parameters: tuple[Parameters, ...], features: Codes
-) -> list[Codes]:
-    frames = features.reshape(len(features), graph.features.positions, graph.features.channels)
-    if not graph.replay:
-        return _stream(graph, parameters, frames)
-    windows = graph.replay.gather(frames, 0, graph.features.zero)
-    passes = [_stream(graph, parameters, window) for window in windows]
-    outputs = (layer.output for layer in graph.layers)
-    nothing = [np.empty((0, each.positions, each.channels), each.dtype) for each in outputs]
-    return [np.concatenate(frames) for frames in zip(nothing, *passes, strict=True)]
-
-
-def _stream(graph: Graph, parameters: tuple[Parameters, ...], frames: Codes) -> list[Codes]:
-    tensors = [frames]
-    for index, layer in enumerate(graph.layers):
-        skip = None
-        if layer.skip is not None:
-            stride = graph.stride_between(layer.skip, index)
-            skip = tensors[layer.skip][stride - 1 :: stride]
-        tensors.append(layer.operator.reference(tensors[-1], layer.source, parameters[index], skip))
-    return tensors[1:]

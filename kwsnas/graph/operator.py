@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,10 @@ class Frame:
     """The code that stands for 0.0, and so for padding."""
     bits: int = 8
 
+    @classmethod
+    def signed(cls, positions: int, channels: int, bits: int) -> "Frame":
+        return cls(positions, channels, (HIGHEST_CODE[bits] + 1) // 2, bits)
+
     @property
     def highest(self) -> int:
         return HIGHEST_CODE[self.bits]
@@ -35,6 +39,10 @@ class Frame:
     @property
     def dtype(self) -> type[np.uint8 | np.uint16]:
         return np.uint8 if self.bits == 8 else np.uint16
+
+    def widened(self, codes: Codes) -> Sums:
+        """With 15 bits, whether they had 8 or 15."""
+        return codes.astype(np.int64) << (7 if self.bits == 8 else 0)
 
 
 @dataclass(frozen=True)
@@ -82,31 +90,46 @@ class Taps:
 
 @dataclass(frozen=True, kw_only=True)
 class Operator(ABC):
-    """Sums a patch of its input, then scales each sum back to a code."""
+    """Makes a sum for each output, then scales it back to a code."""
+
+    sum_limit: ClassVar[int | None] = None
+    """Of either sign, where its sums are no weighted total of codes. 0 then stands for 0.0."""
+    adds_skip: ClassVar[bool] = True
+    """Or else it computes with it."""
 
     time: Taps = Taps()
     frequency: Taps = Taps()
+    output_limit: float | None = None
+    """The real value at either end of its signed codes, unless training is to choose it."""
 
     @abstractmethod
     def output(self, source: Frame) -> Frame: ...
 
-    @abstractmethod
     def weight_shape(self, source: Frame) -> tuple[int, int, int, int] | None:
         """Outputs, time taps, frequency taps and inputs; None if there are no weights."""
+        return None
 
-    @abstractmethod
-    def sums(self, patches: Sums, parameters: Parameters) -> Sums:
-        """[frames, time taps, positions, frequency taps, channels] to [frames, positions, out]."""
+    @property
+    def reach(self) -> int:
+        """How many frames an output rests on."""
+        return self.time.extent
 
-    def reference(
-        self, codes: Codes, source: Frame, parameters: Parameters, skip: Codes | None = None
+    @property
+    def look_ahead(self) -> int:
+        """How many of those come after the frame that the output stands for."""
+        return 0
+
+    def largest_product(self, source: Frame, parameters: Parameters) -> int:
+        """On the way to its sums, of those that depend on training."""
+        return 0
+
+    def rescaled(
+        self, sums: Sums, source: Frame, parameters: Parameters, skip: Codes | None = None
     ) -> Codes:
-        """Defines the operator, on a whole stream of [frames, positions, channels]."""
-        patches = self.time.gather(self.frequency.gather(codes, 1, source.zero), 0, source.zero)
-        scaled = self.sums(patches.astype(np.int64), parameters) * parameters["multipliers"]
+        scaled = sums * parameters["multipliers"]
         if "lift" in parameters:  # a wide layer's products have 48 bits, of which the top 32 stay
             scaled = (scaled << parameters["lift"]) >> WIDE_PRODUCT_SHIFT
-        scaled += parameters["biases"]
+        scaled = scaled + parameters["biases"]
         if skip is not None:
             shared = min(skip.shape[-1], scaled.shape[-1])
             added = skip[..., :shared].astype(np.int64) * parameters["skip_multiplier"]
@@ -114,3 +137,22 @@ class Operator(ABC):
         output = self.output(source)
         result: Codes = (scaled >> parameters["shift"]).clip(0, output.highest).astype(output.dtype)
         return result
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedForward(Operator):
+    """Its outputs follow from its inputs alone."""
+
+    @abstractmethod
+    def sums(self, codes: Codes, source: Frame, parameters: Parameters) -> Sums:
+        """Defines the operator, on a whole stream of [frames, positions, channels]."""
+
+    def patches(self, codes: Codes, source: Frame) -> Sums:
+        """[frames, time taps, positions, frequency taps, channels]"""
+        along_frequency = self.frequency.gather(codes, 1, source.zero)
+        return self.time.gather(along_frequency, 0, source.zero).astype(np.int64)
+
+    def reference(
+        self, codes: Codes, source: Frame, parameters: Parameters, skip: Codes | None = None
+    ) -> Codes:
+        return self.rescaled(self.sums(codes, source, parameters), source, parameters, skip)

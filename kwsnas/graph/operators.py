@@ -1,12 +1,12 @@
-"""The operators of the convolutional families."""
+"""The operators whose sums are weighted totals of codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kwsnas.graph.operator import HIGHEST_CODE, Frame, Operator, Parameters, Sums
+from kwsnas.graph.operator import Codes, FeedForward, Frame, Parameters, Sums
 
 Granularity = Literal["per_tensor", "per_channel", "group_32", "group_64", "group_128", "group_256"]
 Pattern = Literal["input_blocks", "output_blocks", "singles"]
@@ -20,16 +20,20 @@ BLOCK_SHAPES = {"input_blocks": (1, LANES), "output_blocks": (LANES, 1), "single
 """The outputs and inputs that are pruned together."""
 KEPT_IN_STEPS_OF = {"input_blocks": 1, "output_blocks": 2, "singles": 2}
 """A kernel reads this many blocks at once, and would pad any other count."""
+FIXED_WIDTH = frozenset({"channels"})
+FIXED_OUTPUT = frozenset({"channels", "activations"})
 _MOST_INDICES = 256
 
 
 @dataclass(frozen=True, kw_only=True)
-class Weighted(Operator):
+class Weighted(FeedForward):
     relu: bool = True
     granularity: Granularity = "per_channel"
     """Groups are for convolutions on byte codes, with weights of up to 8 bits."""
     weight_bits: int = 8
     output_bits: int = 8
+    fixed: frozenset[str] = frozenset()
+    """What the layers after it rely on, so that compression leaves it: channels, activations."""
 
     @property
     def largest_weight(self) -> int:
@@ -41,9 +45,9 @@ class Weighted(Operator):
         return np.int8 if self.weight_bits <= 8 else np.int16
 
     def _output(self, source: Frame, channels: int) -> Frame:
+        signed = Frame.signed(self.frequency.outputs(source.positions), channels, self.output_bits)
         # Codes cannot go below 0, so a ReLU is only a choice of zero.
-        zero = 0 if self.relu else (HIGHEST_CODE[self.output_bits] + 1) // 2
-        return Frame(self.frequency.outputs(source.positions), channels, zero, self.output_bits)
+        return replace(signed, zero=0) if self.relu else signed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,35 +97,53 @@ class Convolution(Weighted):
             weights *= parameters["group_scales"][:, self.groups(weights.shape[-1])]
         return weights
 
-    def sums(self, patches: Sums, parameters: Parameters) -> Sums:
+    def sums(self, codes: Codes, source: Frame, parameters: Parameters) -> Sums:
+        patches = self.patches(codes, source)
         sums = np.tensordot(patches, self.scaled_weights(parameters), axes=((1, 3, 4), (1, 2, 3)))
         return sums >> GROUP_SCALE_SHIFT if self.group_size else sums
 
 
 @dataclass(frozen=True, kw_only=True)
 class Depthwise(Weighted):
+    own_tap: int | None = None
+    """Training starts by passing on the input that lies this many taps before the latest."""
+
+    @property
+    def look_ahead(self) -> int:
+        return (self.own_tap or 0) * self.time.dilation
+
     def output(self, source: Frame) -> Frame:
         return self._output(source, source.channels)
 
     def weight_shape(self, source: Frame) -> tuple[int, int, int, int]:
         return source.channels, self.time.count, self.frequency.count, 1
 
-    def sums(self, patches: Sums, parameters: Parameters) -> Sums:
+    def sums(self, codes: Codes, source: Frame, parameters: Parameters) -> Sums:
         weights = parameters["weights"][..., 0].astype(np.int64)
-        sums: Sums = np.einsum("ntpfc,ctf->npc", patches, weights)
+        sums: Sums = np.einsum("ntpfc,ctf->npc", self.patches(codes, source), weights)
         return sums
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mean(Operator):
+class Mean(FeedForward):
     """Over its time taps and all positions: `frequency` must span the whole frame."""
 
     def output(self, source: Frame) -> Frame:
         return Frame(1, source.channels, source.zero, source.bits)
 
-    def weight_shape(self, source: Frame) -> None:
-        return None
-
-    def sums(self, patches: Sums, parameters: Parameters) -> Sums:
-        sums: Sums = patches.sum(axis=(1, 3))
+    def sums(self, codes: Codes, source: Frame, parameters: Parameters) -> Sums:
+        sums: Sums = self.patches(codes, source).sum(axis=(1, 3))
         return sums
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spread(FeedForward):
+    """Repeats one position along frequency, to be added to a skip. It ends in a ReLU."""
+
+    positions: int
+
+    def output(self, source: Frame) -> Frame:
+        return Frame(self.positions, source.channels, 0, source.bits)
+
+    def sums(self, codes: Codes, source: Frame, parameters: Parameters) -> Sums:
+        return codes.astype(np.int64).repeat(self.positions, axis=1)

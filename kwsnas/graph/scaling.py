@@ -23,19 +23,20 @@ def integer_parameters(
 ) -> Parameters:
     """The most precise integers for `gains * sum + offsets + skip_gain * skip`, in output steps.
 
-    `weights` holds what the layer has of "weights" and "group_scales". Zero points are folded
-    into the biases, so that kernels work on raw codes.
+    `weights` holds the integers that its sums are made with. Zero points are folded into the
+    biases, so that kernels work on raw codes.
     """
     rows, given = weight_rows(layer, weights), dict(weights)
     if layer.is_wide:
         room = _INT32_MAX / max(np.abs(_sum_bounds(layer, rows)).max(), 1)
         given["lift"] = np.array([np.clip(np.log2(room), 0, _LONGEST_SHIFT)], np.uint8)
     worth = _worth_of_a_multiplier(given)
-    skip_zero = layer.skip_source.zero if layer.skip_source else 0
+    skip_zero = layer.added.zero if layer.added else 0
+    source_zero = 0 if layer.operator.sum_limit else layer.source.zero
     for shift in range(_LONGEST_SHIFT, 0, -1):
         unit = 2.0**shift
         multipliers, skip_multiplier = np.rint(gains * unit / worth), np.rint(skip_gain * unit)
-        zeros = multipliers * worth * rows.sum(axis=1) * layer.source.zero
+        zeros = multipliers * worth * rows.sum(axis=1) * source_zero
         biases = np.rint((offsets + layer.output.zero + 0.5) * unit - zeros)
         scales = {"multipliers": multipliers, "biases": biases - skip_multiplier * skip_zero}
         if fits_32_bits(layer, given | scales | {"skip_multiplier": np.array([skip_multiplier])}):
@@ -54,9 +55,10 @@ def fits_32_bits(layer: Layer, parameters: Parameters) -> bool:
     rows = weight_rows(layer, parameters)
     sums = _sum_bounds(layer, rows)
     totals = sums * multipliers * _worth_of_a_multiplier(parameters) + biases
-    if layer.skip_source:
-        totals[1] += layer.skip_source.highest * float(parameters["skip_multiplier"].item())
-    values: list[NDArray[Any]] = [totals, biases]
+    if layer.added:
+        totals[1] += layer.added.highest * float(parameters["skip_multiplier"].item())
+    product = layer.operator.largest_product(layer.source, parameters)
+    values: list[NDArray[Any]] = [totals, biases, np.array(product)]
     if layer.is_wide:
         values.append(sums * 2.0 ** parameters["lift"].item())
     if layer.group_size:
@@ -105,5 +107,7 @@ def _one_sided_totals(rows: _Floats) -> _Floats:
 
 def _sum_bounds(layer: Layer, rows: _Floats) -> _Floats:
     """The lowest and the highest, for each output."""
+    if limit := layer.operator.sum_limit:
+        return np.array([[-limit], [limit]], np.float64)
     bounds = layer.source.highest * _one_sided_totals(rows)
     return np.floor(bounds)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,10 @@ class Call:
     """The word of its input at which it starts."""
     is_further_part: bool = False
     """It reads what the call before it read, and writes on from where that one stopped."""
+    arguments: tuple[Literal["input", "output", "skip", "state"], ...] = ("input", "output")
+    """After its description."""
+    state_words: int = 0
+    """That last from frame to frame, and begin as zeros. With 0, "state" is the latest call's."""
 
     def flash_bytes(self, pointer_bytes: int) -> int:
         """The description and its tables; the code is shared between calls."""

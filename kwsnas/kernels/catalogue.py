@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 from kwsnas.graph.graph import Layer
-from kwsnas.kernels import channelwise, dense, sparse
+from kwsnas.kernels import attention, channelwise, dense, recurrence, sparse
 from kwsnas.kernels.call import Call, Kernel
 from kwsnas.spec.cores import Core, InstructionSet
 
@@ -39,6 +39,11 @@ _FOR_ALL = (
     dense.dense_wide,
     channelwise.depthwise_mixed,
     channelwise.total,
+    channelwise.spread,
+    attention.norm,
+    attention.attend,
+    recurrence.recall,
+    recurrence.cell,
 )
 KERNELS: Mapping[Core, tuple[Kernel, ...]] = {
     core: (*_TUNED[core.instruction_set], *_FOR_ALL) for core in Core

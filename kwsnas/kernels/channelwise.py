@@ -1,4 +1,4 @@
-"""Kernels that treat each channel alone: the depthwise convolution, and the mean."""
+"""Kernels that treat each channel alone: the depthwise convolution, the mean and the spread."""
 
 from __future__ import annotations  # or each call evaluates those of its inner functions
 
@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from kwsnas.graph.graph import Layer
 from kwsnas.graph.operator import SIGNED_ZERO, Parameters
-from kwsnas.graph.operators import Depthwise, Mean
+from kwsnas.graph.operators import Depthwise, Mean, Spread
 from kwsnas.kernels.call import Call, Table, function_name
-from kwsnas.kernels.layout import WORD, Window, pitch, words
+from kwsnas.kernels.layout import WORD, Window, pitch, width, words
 from kwsnas.kernels.packing import Weights, as_bytes, padded
 
 _VECTOR_GROUPS = 4
@@ -105,3 +105,12 @@ def total(layer: Layer) -> tuple[Call, ...] | None:
     work = {"calls": 1, "groups": groups, "words": rows * groups}
     function = function_name("total", layer)
     return (Call(function, f"{function}.c", "kws_total_t", fields, work, WORD * groups),)
+
+
+def spread(layer: Layer) -> tuple[Call, ...] | None:
+    if not isinstance(layer.operator, Spread):
+        return None
+    positions, channels = layer.output.positions, width(layer.output)
+    fields = {"positions": positions, "channels": channels, "bits": layer.source.bits}
+    work = {"calls": 1, f"codes{layer.source.bits}": channels, "sums": positions * channels}
+    return (Call("kws_spread", "kws_spread.c", "kws_spread_t", fields, work, positions * channels),)

@@ -44,7 +44,7 @@ def remember(window: Window) -> Call:
 
 def rescale(layer: Layer, code_offset: int) -> Call:
     """`code_offset` is what the kernel before it took from each code."""
-    operator, output, skip = layer.operator, layer.output, layer.skip_source
+    operator, output, skip = layer.operator, layer.output, layer.added
     channels = width(output)
     per_channel = isinstance(operator, Weighted) and operator.granularity != "per_tensor"
     count = channels if per_channel else _MULTIPLIERS_READ_AT_ONCE
@@ -88,7 +88,7 @@ def rescale(layer: Layer, code_offset: int) -> Call:
 
 def _wide_rescale(layer: Layer, fields: dict[str, int | Table | Trained], added: int) -> Call:
     output, positions = layer.output, layer.output.positions
-    skip_bits = layer.skip_source.bits if layer.skip_source else 0
+    skip_bits = layer.added.bits if layer.added else 0
     fields |= {"lift": Trained("lift", size=2), "skip_bits": skip_bits, "output_bits": output.bits}
     work = {
         "calls": 1,

@@ -141,6 +141,8 @@ def dense_vector(matrix: Matrix) -> tuple[Call, ...]:
         "later_slabs": positions * later_slabs,
         "later_groups": positions * groups * later_slabs,
     }
+    if matrix.layer.weight_bits == 4:  # on the M55, four chunks cost more than the others suggest
+        work["full_groups"] = positions * groups * (first_chunks == _SLAB_WORDS // _CHUNK_WORDS)
     function = function_name("dense", matrix.layer) + "_vector"
     call = _call(matrix, function, ordered, work, matrix.outputs * (matrix.input_words + padding))
     return (replace(call, code_offset=SIGNED_ZERO),)

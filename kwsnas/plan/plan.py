@@ -40,6 +40,8 @@ class LayerPlan:
     sums: tuple[Placed, ...]
     rescale: Placed
     skip_offset: int | None
+    state_offset: int | None
+    """For the calls that take one."""
 
     @property
     def steps(self) -> tuple[Placed, ...]:
@@ -53,6 +55,11 @@ class LayerPlan:
             if not step.call.is_further_part:
                 source, latest = latest, step
             yield step, source
+
+    @property
+    def state_words(self) -> int:
+        own = sum(step.call.state_words for step in self.sums)
+        return own + sum(step.call.writes_words for step in self.steps if step.region == "state")
 
     @cached_property
     def tables(self) -> list[tuple[Call, int]]:
@@ -111,5 +118,7 @@ class Plan:
 
     @property
     def detector_halfwords(self) -> int:
-        """Two counters, then the earlier scores that are smoothed over."""
+        """Two counters, then the earlier scores that are smoothed over, or a decoder's state."""
+        if spelling := self.graph.spelling:
+            return 2 + self.graph.output.channels + 2 * spelling.places
         return 2 + (self.graph.smoothing_steps - 1) * self.graph.output.channels

@@ -45,7 +45,7 @@ def make_plan(
     replay = (
         history(Window(graph.features, graph.replay, Taps()), lasts=True) if graph.replay else None
     )
-    layers = []
+    layers, state_offset = [], None
     for layer, chain, buffers in zip(graph.layers, chains, written, strict=True):
         *sums, rescale = _placed(chain, buffers)
         if layer is graph.layers[-1]:
@@ -53,7 +53,10 @@ def make_plan(
         window = Window.of(layer)
         remembered = None if window.is_just_the_frame else history(window, lasts=not replay)
         skip_offset = None if layer.skip is None else inputs[layer.skip].offset
-        layers.append(LayerPlan(layer, remembered, tuple(sums), rescale, skip_offset))
+        if state_words := sum(call.state_words for call in chain):
+            state_offset = ends["state"]
+            ends["state"] += state_words
+        layers.append(LayerPlan(layer, remembered, tuple(sums), rescale, skip_offset, state_offset))
     scratch_words = max(ends["scratch"], words(frontend.scratch_bytes(graph.front_end)))
     return Plan(graph, core, style, replay, tuple(layers), ends["state"], scratch_words)
 

@@ -41,7 +41,11 @@ def work_of(plan: Plan) -> Iterator[Work]:
     yield Work("runtime", "detector", "kws_push", {"steps": 1}, step)
     scoring = {"calls": 1, "labels": labels, "older_scores": labels * (graph.smoothing_steps - 1)}
     yield Work("runtime", "detector", "kws_score", scoring, step)
-    yield Work("runtime", "detector", "kws_decide", {"calls": 1, "keywords": labels - 2}, step)
+    deciding = {"calls": 1, "keywords": graph.labels - 2}
+    if graph.spelling:
+        following = deciding | {"places": graph.spelling.places}
+        yield Work("runtime", "detector", "kws_spell", following, step)
+    yield Work("runtime", "detector", "kws_decide", deciding, step)
 
 
 def _network_work(plan: Plan) -> Iterator[Work]:
@@ -88,6 +92,8 @@ def call_chains(plan: Plan) -> list[tuple[str, ...]]:
         chains.append(("kws_init", "kws_network_reset", "kws_forget"))
     for chain in frontend.call_chains(plan.graph.front_end):
         chains.append(("kws_init" if chain[0] == "kws_frontend_reset" else "kws_push", *chain))
+    if plan.graph.spelling:
+        chains.append(("kws_push", "kws_spell"))
     if plan.graph.energy_gate:
         chains.append(("kws_push", *gate.CALL_CHAIN))
     return chains

@@ -14,4 +14,4 @@ def table_bytes(call: Call) -> int:
 
 def passes(call: Call) -> float:
     """Kernels read their tables once for each position, or for each tile of positions."""
-    return call.work["tiles" if call.function == "kws_dense_tiles" else "positions"]
+    return call.work.get("tiles" if call.function == "kws_dense_tiles" else "positions", 1)

@@ -25,11 +25,13 @@ def train_by_hand(request: Request, candidate: Candidate, budget: Budget) -> Stu
     settings = request.settings(catalogue)
     store.check_is_free(request.out, settings)
     [rate] = request.usable_rates([candidate.front_end.sample_rate_hz], catalogue, "The candidate")
+    if candidate.ctc:
+        candidate.ctc.for_keywords(catalogue.keywords)  # a mistake is named before any decoding
     announce(settings)
     dataset = loaded(catalogue, [rate], budget.left)[rate]
     if (reach_ms := least_reach_ms(dataset)) > candidate.network.reach_ms:
         _log.info("Its reach is raised to %.0f ms, to take in a whole keyword.", reach_ms)
-    candidate = candidate.adapted(len(catalogue.labels), reach_ms)
+    candidate = candidate.for_data(catalogue.labels, reach_ms)
     for wish in candidate.unmet_wishes():
         _log.warning("%s", wish)
     costs = estimate(candidate.graph, request.target, catalogue.labels).costs

@@ -44,6 +44,8 @@ def search(
     # Before any decoding, so that impossible limits are refused within seconds.
     fitter = Fitter(space.within(rates), request.target, catalogue.labels)
     known_fit = fitter.any_fit(random.Random(request.seed))
+    for reason in fitter.unspellable():
+        _log.warning("%s Until then, such designs are skipped.", reason)
 
     with workers(address, worker_count) as pool:
         datasets = loaded(catalogue, rates, budget.left)

@@ -13,6 +13,7 @@ from kwsnas.cost import wording
 from kwsnas.cost.costs import Costs, Target, estimate
 from kwsnas.errors import JobError
 from kwsnas.space.candidate import Candidate
+from kwsnas.space.ctc import UnspellableError
 from kwsnas.space.search_space import Choose, SearchSpace
 from kwsnas.spec import files
 
@@ -44,10 +45,9 @@ class Fitter:
     def draw(self, choose: Choose) -> Draw:
         draw, design = self._chosen(choose)
         try:
-            candidate = Candidate.model_validate(design)
-        except ValidationError:
+            candidate = Candidate.model_validate(design).for_data(self.labels, self.least_reach_ms)
+        except (ValidationError, UnspellableError):
             return draw
-        candidate = candidate.adapted(len(self.labels), self.least_reach_ms)
         costs = estimate(candidate.graph, self.target, self.labels).costs
         return replace(draw, candidate=candidate, costs=costs)
 
@@ -87,6 +87,16 @@ class Fitter:
                         best, least, improved = other, score, True
         return best
 
+    def unspellable(self) -> set[str]:
+        """Why some of the space's CTC heads are never drawn. A mistake in one is raised."""
+        reasons = set()
+        for ctc in self.space.ctc_heads:
+            try:
+                ctc.for_keywords(self.labels[:-2])
+            except UnspellableError as error:
+                reasons.add(str(error))
+        return reasons
+
     def any_fit(self, chance: random.Random) -> Draw:
         """One draw that fits, or an error that says which limits bind."""
         draws = []
@@ -98,7 +108,8 @@ class Fitter:
         ends = (self.descend(draw, self.excess, chance) for draw in draws[:_DESCENTS])
         closest = min(ends, key=self.excess)
         if not closest.costs:
-            files.validate(Candidate, self.space.draw(lambda *_: 0), self.space.source)
+            first = files.validate(Candidate, self.space.draw(lambda *_: 0), self.space.source)
+            first.for_data(self.labels, self.least_reach_ms)
         if self.excess(closest):
             raise JobError(self._why_nothing_fits(closest, chance))
         return closest

@@ -31,7 +31,7 @@ def _nearest(design: Any, name: str, options: Sequence[Any]) -> int:
     wanted = design
     for key in re.sub(r"\[\w+\]", "", name).split("."):
         if isinstance(wanted, list):
-            wanted = len(wanted) if key == "depth" else wanted[min(int(key), len(wanted)) - 1]
+            wanted = len(wanted) if key == "depth" else (wanted[: int(key)] or [None])[-1]
         elif isinstance(wanted, dict):
             wanted = wanted.get(key)
     return min(range(len(options)), key=lambda index: _distance(options[index], wanted))
@@ -41,9 +41,12 @@ def _distance(option: Any, wanted: Any) -> float:
     if isinstance(option, list):
         return min(_distance(each, wanted) for each in option)
     if isinstance(option, dict) and isinstance(wanted, dict):
-        return sum(_distance(value, wanted.get(key)) for key, value in option.items()) + 100 * (
-            option.get("family") != wanted.get("family")
+        return sum(
+            _distance(value, wanted.get(key)) * (100 if key == "family" else 1)
+            for key, value in option.items()
         )
+    if isinstance(option, bool):
+        return float(option != bool(wanted))
     if type(option) in (int, float) and type(wanted) in (int, float):
         return float(abs(option - wanted) / (abs(option) + abs(wanted) + 1))
     return float(option != wanted)

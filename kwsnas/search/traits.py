@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kwsnas.graph.attention import Attention
 from kwsnas.graph.graph import Graph, Layer
-from kwsnas.graph.operators import Convolution, Mean, Weighted
+from kwsnas.graph.operator import Operator
+from kwsnas.graph.operators import Convolution, Mean, Spread, Weighted
+from kwsnas.graph.recurrence import Gru, Lstm
 from kwsnas.space.candidate import Candidate
 
 
@@ -38,6 +42,10 @@ def _has_one_scale(layer: Layer) -> bool:
     return isinstance(layer.operator, Weighted) and layer.operator.granularity == "per_tensor"
 
 
+def _has(kind: type[Operator], graph: Graph) -> bool:
+    return any(isinstance(layer.operator, kind) for layer in graph.layers)
+
+
 def _averaged_seconds(graph: Graph) -> float:
     """The part of the reach in which the order of sounds is lost."""
     means = (x.operator for x in graph.layers if isinstance(x.operator, Mean))
@@ -47,13 +55,15 @@ def _averaged_seconds(graph: Graph) -> float:
 _TRAITS = (
     _Trait(lambda g: math.log2(g.multiplies_per_step / g.step_ms), -0.08),
     _Trait(lambda g: math.log2(sum(map(_weights, g.layers))), -0.08),
-    _Trait(lambda g: math.log2(min(list(g.widths.values())[:-1])), -0.03),
+    _Trait(lambda g: math.log2(min(x.output.channels for x in g.layers[:-1])), -0.03),
     _Trait(lambda g: len(g.widths) / 2, -0.03),
     _Trait(lambda g: math.log2(g.step_ms), 0.08),
     _Trait(lambda g: 2 * _averaged_seconds(g), 0.05),
     _Trait(lambda g: 4 * sum(x.skip is not None for x in g.layers) / len(g.widths), 0.03),
     _Trait(lambda g: 2 * (g.features.positions > 1), 0.15),
     _Trait(lambda g: g.replay is not None, 0),
+    _Trait(lambda g: g.spelling is not None, 0.1),
+    *(_Trait(partial(_has, kind), 0.05) for kind in (Lstm, Gru, Attention, Spread)),
     _Trait(lambda g: _share_of_weights(g, lambda x: x.weight_bits == 4), 0.08),
     _Trait(lambda g: 2 * _share_of_weights(g, _pruned), 0.12),
     _Trait(lambda g: _share_of_weights(g, _has_one_scale), 0.04),

@@ -1,6 +1,6 @@
 """A Candidate is one whole design, as a plain frozen value."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self
@@ -15,11 +15,13 @@ from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.graph import Graph, Layer
 from kwsnas.graph.operators import GROUP_SIZES
 from kwsnas.space.compression import ByLayer, Quantization, Sparsity, check_keys, compressed, wishes
+from kwsnas.space.ctc import OptionalCtc, UnspellableError
 from kwsnas.spec import files
 from kwsnas.spec.model import Value
 
 MAX_CLASSES = 256
 _LONGEST_STEP_MS = 1000
+_LONGEST_LOOK_AHEAD_MS = 250  # training and scoring wait no longer for a word's score
 
 
 class Distillation(Value):
@@ -44,6 +46,7 @@ class Distillation(Value):
 class Candidate(Value):
     front_end: FrontEnd
     network: Network
+    ctc: OptionalCtc = None
     quantization: Quantization = Quantization()
     sparsity: Sparsity = Sparsity()
     layers: ByLayer = ByLayer({})
@@ -61,6 +64,13 @@ class Candidate(Value):
                 f"the strides give scores only every {self.graph.step_ms:.0f} ms; "
                 f"at most {_LONGEST_STEP_MS} ms may pass"
             )
+        if self.graph.look_ahead_ms > _LONGEST_LOOK_AHEAD_MS:
+            raise ValueError(
+                f"the look-ahead adds up to {self.graph.look_ahead_ms:.0f} ms; "
+                f"the most is {_LONGEST_LOOK_AHEAD_MS} ms"
+            )
+        if self.ctc and self.graph.replay:
+            raise ValueError("ctc needs a streamed network, not a window model")
         check_keys(self.layers, self.graph.layers)
         return self
 
@@ -76,11 +86,12 @@ class Candidate(Value):
     @property
     def plain(self) -> "Candidate":
         """Its network before any compression: what its variants have in common."""
-        return Candidate(front_end=self.front_end, network=self.network, classes=self.classes)
+        kept = ("front_end", "network", "ctc", "classes")
+        return Candidate(**{name: getattr(self, name) for name in kept})
 
     @property
     def is_narrowed(self) -> bool:
-        return self.graph.widths != self.network.graph(self.front_end, self.classes).widths
+        return self.graph.widths != _uncompressed(self).widths
 
     @property
     def identity(self) -> Hashable:
@@ -102,19 +113,43 @@ class Candidate(Value):
         has_groups = any(layer.group_size for layer in graph.layers)
         if not has_groups and any(each["granularity"] in GROUP_SIZES for each in asked.values()):
             yield "No layer can have groups of that size, so the scales are per channel."
+        if self.sparsity.channels and not self.is_narrowed:
+            yield "No layer can lose channels."
+        if self.ctc and self.smoothing_steps > 1:
+            yield "A CTC head's decoder takes the place of smoothing."
 
     def adapted(self, classes: int, least_reach_ms: float = 0) -> Self:
-        """For a data set's labels, and the length of its keywords."""
         reach = {"reach_ms": max(self.network.reach_ms, least_reach_ms)}
         network = self.network.model_copy(update=reach)
         return self.model_copy(update={"classes": classes, "network": network})
+
+    def for_data(self, labels: Sequence[str], least_reach_ms: float = 0) -> Self:
+        """For a data set's labels, and the length of its keywords."""
+        adapted = self.adapted(len(labels), least_reach_ms)
+        if not self.ctc:
+            return adapted
+        adapted = adapted.model_copy(update={"ctc": self.ctc.for_keywords(labels[:-2])})
+        try:
+            graph = adapted.graph
+        except ValueError as error:
+            raise UnspellableError(f"{error}.") from None
+        assert graph.spelling
+        for keyword, path in zip(labels, graph.spelling.paths, strict=False):
+            if len(path) > graph.spelling.window_steps:
+                raise UnspellableError(
+                    f"Spelling {keyword!r} takes {len(path)} steps of {graph.step_ms:g} ms, and "
+                    f"its window holds {graph.spelling.window_steps}. Use smaller strides, or "
+                    "syllables under ctc.spellings."
+                )
+        return adapted
 
     def summary(self) -> str:
         front_end = self.front_end
         features = f"{front_end.features} {'MFCC' if front_end.mfcc else 'mel'}"
         rate = f"{front_end.sample_rate_hz / 1000:g}kHz"
         gated = ["gated"] if self.energy_gate else []
-        return " ".join([self.network.summary(), rate, features, *self._compressions(), *gated])
+        network = self.network.summary() + (" CTC" if self.ctc else "")
+        return " ".join([network, rate, features, *self._compressions(), *gated])
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
@@ -135,9 +170,18 @@ class Candidate(Value):
 
 @lru_cache(maxsize=256)
 def _graph(candidate: Candidate) -> Graph:
-    graph = candidate.network.graph(candidate.front_end, candidate.classes)
+    graph = _uncompressed(candidate)
     return replace(
         graph.with_operators(lambda layer: compressed(layer, candidate.wishes(layer))),
-        smoothing_steps=candidate.smoothing_steps,
+        smoothing_steps=1 if candidate.ctc else candidate.smoothing_steps,
         energy_gate=candidate.energy_gate,
     )
+
+
+def _uncompressed(candidate: Candidate) -> Graph:
+    network, front_end, ctc = candidate.network, candidate.front_end, candidate.ctc
+    if not ctc:
+        return network.graph(front_end, candidate.classes)
+    window_steps = int((ctc.window_ms or network.reach_ms) / network.body(front_end).step_ms)
+    spelling = ctc.spelling(candidate.classes - 2, window_steps)
+    return replace(network.graph(front_end, spelling.units + 2, spells=True), spelling=spelling)

@@ -43,6 +43,7 @@ def _not_a_count(value: object) -> object:
 ChannelShare = Annotated[Share, BeforeValidator(_not_a_count)]
 
 _CLASSIFIER = "classifier"
+_UNCOMPRESSED = {"channels": 0, "activations": "int8"}
 
 
 class Quantization(Value):
@@ -77,7 +78,7 @@ class LayerChoices(Value):
 
 
 class ByLayer(RootModel[dict[str, LayerChoices]]):
-    """A key is a layer's name, such as block2_mix, or either part of it."""
+    """A key is a layer's name, such as block2_mix, or any part of it."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -107,18 +108,20 @@ class ByLayer(RootModel[dict[str, LayerChoices]]):
 
 
 def keys_of(layer: Layer) -> list[str]:
-    """From the weakest to the strongest: its kind, its block, its name."""
+    """From the weakest to the strongest: its kind, its block, any module, its name."""
     if not isinstance(layer.operator, Weighted):
         return []
-    return list(dict.fromkeys([*reversed(layer.name.split("_")), layer.name]))
+    parts = layer.name.split("_")
+    return list(dict.fromkeys([*reversed(parts), "_".join(parts[:2]), layer.name]))
 
 
 def choices_of(layer: Layer) -> set[str]:
-    """Those that mean anything to it. Logits always have 8 bits."""
-    choices = {"weights", "granularity"}
+    """Those that mean anything to it."""
+    assert isinstance(layer.operator, Weighted)
+    choices = {"weights", "activations", "granularity"}
     if isinstance(layer.operator, Convolution):
         choices |= {"share", "pattern", "channels"}
-    return choices - {"channels"} if layer.name == _CLASSIFIER else choices | {"activations"}
+    return choices - layer.operator.fixed
 
 
 def check_keys(by_layer: ByLayer, layers: Collection[Layer]) -> None:
@@ -142,8 +145,9 @@ def wishes(
     """Every choice, as it is asked of this layer."""
     if layer.name == _CLASSIFIER:
         sparsity = Sparsity(pattern=sparsity.pattern)
-        quantization = quantization.model_copy(update={"activations": "int8"})
-    return dict(quantization) | dict(sparsity) | by_layer.of(layer)
+    asked = dict(quantization) | dict(sparsity) | by_layer.of(layer)
+    fixed = layer.operator.fixed if isinstance(layer.operator, Weighted) else ()
+    return asked | {choice: _UNCOMPRESSED[choice] for choice in fixed}
 
 
 def compressed(layer: Layer, choices: Mapping[str, Any]) -> Operator:

@@ -15,16 +15,18 @@ from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.graph import Layer
 from kwsnas.space.candidate import Candidate, Distillation
 from kwsnas.space.compression import ByLayer, check_keys, choices_of, keys_of
+from kwsnas.space.ctc import Ctc, OptionalCtc
 from kwsnas.spec import files
 
 Choose = Callable[[str, Sequence[Any]], int]
 """Given a choice's dotted name and its options, the index of one."""
 
-_SEQUENCE = "blocks"
+_FEWEST_IN_SEQUENCE = {"blocks": 1, "convolutions": 0}
 _DEPTH = "depth"
 _RATE = "sample_rate_hz"
 _LAYERS = "layers"
 _NETWORK: TypeAdapter[Network] = TypeAdapter(Network)
+_CTC: TypeAdapter[Ctc | None] = TypeAdapter(OptionalCtc)
 _ANY_FRONT_END = FrontEnd(sample_rate_hz=8000, window_ms=32, hop_ms=20, bands=16)
 
 
@@ -61,6 +63,11 @@ class SearchSpace:
         return any(Distillation.model_validate(each).weight for each in given)
 
     @property
+    def ctc_heads(self) -> list[Ctc]:
+        given = (design.get("ctc") for design in self._every_value(self.tree, ""))
+        return [ctc for each in given if (ctc := _CTC.validate_python(each))]
+
+    @property
     def rates_hz(self) -> list[int]:
         designs = self._every_value(self.tree, "")
         return sorted({_hertz(design["front_end"][_RATE]) for design in designs})
@@ -94,14 +101,17 @@ class SearchSpace:
 
     def _every_value(self, node: Any, name: str) -> list[Any]:
         """A few draws that between them hold each option of each choice."""
+        if isinstance(node, list) and name.startswith("ctc.spellings."):
+            raise InputError(f"{self.source}: {name} should be units with spaces between them.")
+        if node == [] and _is_sequence(name):
+            return [[]]
         if node == []:
             raise InputError(f"{self.source}: {name} is an empty list, which leaves no choice.")
         if _is_sequence(name) and isinstance(node, dict):
             blocks = self._every_value({k: v for k, v in node.items() if k != _DEPTH}, f"{name}.1")
-            return [
-                [block] * depth
-                for depth, block in _side_by_side([self._depths(node, name), blocks])
-            ]
+            depths = self._depths(node, name)
+            pairs = _side_by_side([[depth for depth in depths if depth] or [0], blocks])
+            return [[block] * depth for depth, block in pairs] + [[]] * (0 in depths)
         if _is_sequence(name) and isinstance(node, list):
             blocks = [self._every_value(block, f"{name}.{n}") for n, block in enumerate(node, 1)]
             return list(map(list, _side_by_side(blocks)))
@@ -114,12 +124,13 @@ class SearchSpace:
 
     def _depths(self, node: dict[str, Any], name: str) -> list[int]:
         depths = _options(node.get(_DEPTH))
+        fewest = _FEWEST_IN_SEQUENCE[kind := name.rpartition(".")[2]]
         if not depths or any(
-            type(depth) is not int or not 1 <= depth <= MAX_BLOCKS for depth in depths
+            type(depth) is not int or not fewest <= depth <= MAX_BLOCKS for depth in depths
         ):
             raise InputError(
-                f"{self.source}: {name}.{_DEPTH} should give the number of blocks, from 1 to "
-                f"{MAX_BLOCKS}, or a list of such numbers."
+                f"{self.source}: {name}.{_DEPTH} should give the number of {kind}, from {fewest} "
+                f"to {MAX_BLOCKS}, or a list of such numbers."
             )
         return depths
 
@@ -166,7 +177,7 @@ def _has_choices(node: Any) -> bool:
 
 def _layers_of(design: dict[str, Any]) -> tuple[Layer, ...]:
     """Which layers have weights depends on neither the front end nor the classes."""
-    return _NETWORK.validate_python(design["network"]).graph(_ANY_FRONT_END, classes=3).layers
+    return _NETWORK.validate_python(design["network"]).graph(_ANY_FRONT_END, outputs=3).layers
 
 
 def _hertz(rate: object) -> int:
@@ -174,7 +185,7 @@ def _hertz(rate: object) -> int:
 
 
 def _is_sequence(name: str) -> bool:
-    return name.startswith("network") and name.endswith(f".{_SEQUENCE}")
+    return name.startswith("network") and name.rpartition(".")[2] in _FEWEST_IN_SEQUENCE
 
 
 def _joined(name: str, key: object) -> str:

@@ -39,8 +39,8 @@ def figures_of(record: Record, settings: Settings) -> Figures:
 def _breaches(record: Record, costs: Costs, limits: Limits) -> list[str]:
     found, graph = wording.breaches(costs, limits), record.candidate.graph
     if limits.latency_ms and record.quality.delay_ms is not None:
-        # An event's sample already holds the wait for a step, and the smoothing.
-        delay = record.quality.delay_ms + costs.latency_ms - graph.smoothing_steps * graph.step_ms
+        # An event's sample already holds the wait for a step, the look-ahead and the smoothing.
+        delay = record.quality.delay_ms + costs.latency_ms - graph.waiting_ms
         if delay > limits.latency_ms >= costs.latency_ms:
             found.append(
                 f"latency: its events come {format_milliseconds(delay)} after the word, and "

@@ -1,166 +1,25 @@
-"""The trainable face of each operator. Tensors are [batch, frames, positions, channels]."""
+"""The trainable face of each operator."""
 
-import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 
-import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
-
+from kwsnas.graph.attention import Attention, LayerNorm
 from kwsnas.graph.graph import Layer
-from kwsnas.graph.operator import Operator, Parameters, Taps
-from kwsnas.graph.operators import Convolution, Depthwise, Mean, Weighted
-from kwsnas.graph.scaling import integer_parameters
-from kwsnas.train import shortcuts
-from kwsnas.train.rounding import WeightRounding, rounded
-
-
-class Face(nn.Module, ABC):
-    """Computes in floats until `quantize`; from then on it rounds as the device will."""
-
-    def __init__(self, layer: Layer) -> None:
-        super().__init__()
-        self.layer = layer
-        self.log_step: nn.Parameter | None = None
-
-    @property
-    def step(self) -> float:
-        """The real value of one output code."""
-        assert self.log_step is not None
-        return self.log_step.exp().item()
-
-    @abstractmethod
-    def affine(self, values: Tensor) -> Tensor: ...
-
-    @abstractmethod
-    def integers(self, input_step: float, skip_step: float) -> Parameters: ...
-
-    def quantize(self, step: Tensor, is_learned: bool = True) -> None:
-        self.log_step = nn.Parameter(step.log(), requires_grad=is_learned)
-
-    def forward(self, values: Tensor, skip: Tensor | None = None) -> Tensor:
-        if skip is not None and (lacking := self.layer.output.channels - skip.shape[-1]):
-            skip = functional.pad(skip, (0, lacking))
-        return self.activated(self.affine(values), skip)
-
-    def padded(self, values: Tensor) -> Tensor:
-        time, frequency = self.layer.operator.time, self.layer.operator.frequency
-        padding = (0, 0, frequency.before, frequency.after, time.before, time.after)
-        return functional.pad(values, padding) if any(padding) else values
-
-    def activated(self, values: Tensor, skip: Tensor | None) -> Tensor:
-        if skip is not None:
-            values = values + skip
-        output = self.layer.output
-        if self.log_step is None:
-            return values if output.zero else values.relu()
-        step = self.log_step.exp()
-        return step * rounded(values / step, -output.zero, output.highest - output.zero)
-
-
-class MeanFace(Face):
-    def affine(self, values: Tensor) -> Tensor:
-        operator = self.layer.operator
-        time, positions = operator.time, operator.frequency.count
-        if positions == 1 and shortcuts.apply_to(values):
-            evenly = values.new_full((values.shape[-1], time.count, 1, 1), 1 / time.count)
-            return shortcuts.depthwise(operator, values, evenly, None)
-        images = self.padded(values).mean(dim=2, keepdim=True).permute(0, 3, 1, 2)
-        return functional.avg_pool2d(images, (time.count, 1), (time.stride, 1)).permute(0, 2, 3, 1)
-
-    def integers(self, input_step: float, skip_step: float) -> Parameters:
-        operator = self.layer.operator
-        gain = input_step / self.step / (operator.time.count * operator.frequency.count)
-        offsets = np.zeros(self.layer.output.channels)
-        return integer_parameters(self.layer, {}, np.array([gain]), offsets)
-
-
-class WeightedFace(Face):
-    """A convolution. One that ends in a ReLU trains with batch norm, folded in by `quantize`."""
-
-    def __init__(self, layer: Layer) -> None:
-        super().__init__(layer)
-        assert isinstance(layer.operator, Weighted)
-        self.operator = layer.operator
-        shape = layer.operator.weight_shape(layer.source)
-        assert shape is not None
-        self.weight = nn.Parameter(torch.randn(shape) / math.sqrt(math.prod(shape[1:])))
-        self.bias = nn.Parameter(torch.zeros(shape[0]))
-        self.norm = nn.BatchNorm1d(shape[0]) if layer.operator.relu else None
-        self.mask: Tensor | None
-        self.register_buffer("mask", None, persistent=False)
-        self.rounding: WeightRounding | None = None
-
-    def affine(self, values: Tensor) -> Tensor:
-        weight, bias = self.kept_weight(), None if self.norm else self.bias
-        if self.rounding:
-            weight = self.rounding(weight)
-        time, frequency = self.operator.time, self.operator.frequency
-        if isinstance(self.operator, Convolution):
-            return functional.linear(self._patches(values), weight.flatten(1), bias)
-        if shortcuts.apply_to(values):
-            return shortcuts.depthwise(self.operator, values, weight, bias)
-        images = functional.conv2d(
-            self.padded(values).permute(0, 3, 1, 2),
-            weight.permute(0, 3, 1, 2),
-            bias,
-            stride=(time.stride, frequency.stride),
-            dilation=(time.dilation, 1),
-            groups=len(weight),
-        )
-        return images.permute(0, 2, 3, 1)
-
-    def _patches(self, values: Tensor) -> Tensor:
-        """For each output, its inputs in the order of its weights."""
-        time, frequency = self.operator.time, self.operator.frequency
-        if time == frequency == Taps():
-            return values
-        windows = self.padded(values).unfold(1, time.extent, time.stride)[..., :: time.dilation]
-        windows = windows.unfold(2, frequency.count, frequency.stride)
-        return windows.permute(0, 1, 2, 4, 5, 3).flatten(3).contiguous()
-
-    def activated(self, values: Tensor, skip: Tensor | None) -> Tensor:
-        if self.norm and self.training and shortcuts.apply_to(values):
-            return shortcuts.normed_relu(self.norm, values, skip)
-        if self.norm:
-            values = self.norm(values.flatten(0, 2)).view(values.shape)
-        return super().activated(values, skip)
-
-    def kept_weight(self) -> Tensor:
-        return self.weight if self.mask is None else self.weight * self.mask
-
-    def round_weights(self) -> None:
-        self.rounding = self.rounding or WeightRounding(self.layer, self.kept_weight())
-
-    @torch.no_grad()
-    def quantize(self, step: Tensor, is_learned: bool = True) -> None:
-        super().quantize(step, is_learned)
-        if self.norm:
-            assert self.norm.running_var is not None
-            assert self.norm.running_mean is not None
-            gain = self.norm.weight / (self.norm.running_var + self.norm.eps).sqrt()
-            self.weight.mul_(gain.view(-1, 1, 1, 1))
-            self.bias.copy_(self.norm.bias - gain * self.norm.running_mean)
-            self.norm = None
-        self.round_weights()
-
-    @torch.no_grad()
-    def integers(self, input_step: float, skip_step: float) -> Parameters:
-        assert self.rounding
-        weights, steps = self.rounding.integers(self.kept_weight())
-        return integer_parameters(
-            self.layer,
-            weights,
-            gains=steps.cpu().double().numpy() * input_step / self.step,
-            offsets=self.bias.cpu().double().numpy() / self.step,
-            skip_gain=skip_step / self.step,
-        )
-
+from kwsnas.graph.operator import Operator
+from kwsnas.graph.operators import Convolution, Depthwise, Mean, Spread
+from kwsnas.graph.recurrence import Gru, Lstm, Recall
+from kwsnas.train.attention_faces import AttentionFace, NormFace
+from kwsnas.train.face import Face
+from kwsnas.train.linear_faces import MeanFace, SpreadFace, WeightedFace
+from kwsnas.train.recurrent_faces import GruFace, LstmFace, OutputFace
 
 FACES: Mapping[type[Operator], Callable[[Layer], Face]] = {
     Convolution: WeightedFace,
     Depthwise: WeightedFace,
     Mean: MeanFace,
+    Spread: SpreadFace,
+    LayerNorm: NormFace,
+    Attention: AttentionFace,
+    Recall: OutputFace,
+    Lstm: LstmFace,
+    Gru: GruFace,
 }

@@ -35,6 +35,8 @@ def float_answers(network: Network, clips: Clips) -> NDArray[np.int64]:
             logits = network(codes)
         recent = functional.pad(logits.softmax(dim=-1), (0, 0, graph.smoothing_steps - 1, 0))
         scores = SCORE_MAX * recent.unfold(1, graph.smoothing_steps, 1).mean(dim=-1).numpy()
+        if graph.spelling:
+            scores = graph.spelling.decoded(scores.astype(np.int16))
         for run, (_, scored) in zip(scores, batch, strict=True):
             answers.append(
                 answer(run[graph.steps_within(scored.start) : graph.steps_within(scored.stop)])

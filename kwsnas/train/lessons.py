@@ -14,6 +14,7 @@ from kwsnas.data.streams import SLOTS
 from kwsnas.features.pool import Pool
 from kwsnas.graph.graph import Graph
 from kwsnas.train.hardware import tensor
+from kwsnas.train.spelling import alignment_loss, keyword_logs, range_loss
 from kwsnas.train.teaching import Teaching
 from kwsnas.train.variations import Variations
 
@@ -27,6 +28,8 @@ _EARLIEST_SECONDS = 0.1
 _LINGERING_SECONDS = 0.6
 """Into the next slot. Until then a word's score may stay high."""
 _SILENCE_WEIGHT = 0.3
+_ALIGNMENT_WEIGHT = 0.1
+_RANGE_WEIGHT = 0.1
 _NEVER = -30.0
 
 Loss = Callable[[Tensor], Tensor]
@@ -51,7 +54,7 @@ class Lessons(ABC):
         self.graph, self.pool, self.random, self._teaching = graph, pool, random, teaching
         self._features = tensor(pool.features)
         self._variations = Variations(self._features, graph.front_end, variety, random)
-        self.keywords = graph.output.channels - 2
+        self.keywords = graph.labels - 2
         self.rate_hz = graph.front_end.sample_rate_hz
         self._false_scores = np.zeros(len(pool.features))
         self._repeats = np.zeros(len(pool.features), np.int64)
@@ -107,17 +110,21 @@ class StreamLessons(Lessons):
         silent = tensor(labels == self.keywords + 1)
 
         def loss(logits: Tensor) -> Tensor:
-            answers, quietest = read(logits)
+            answers, quietest, logs = read(logits)
             hushed = functional.binary_cross_entropy_with_logits(quietest, 0.01 + 0.98 * silent)
             truth = labels.clip(max=self.keywords)
-            return self._answer_loss(rows, answers, truth) + _SILENCE_WEIGHT * hushed
+            total = self._answer_loss(rows, answers, truth) + _SILENCE_WEIGHT * hushed
+            if spelling := self.graph.spelling:
+                aligned = alignment_loss(spelling, logs, labels)
+                return total + _ALIGNMENT_WEIGHT * aligned + _RANGE_WEIGHT * range_loss(logits)
+            return total
 
         return codes, loss
 
     def _reading(
         self, rows: Rows, codes: Tensor, skipped: int
-    ) -> tuple[Tensor, Callable[[Tensor], tuple[Tensor, Tensor]]]:
-        """Whole steps of codes; and from their logits, each slot's answers and least silence."""
+    ) -> tuple[Tensor, Callable[[Tensor], tuple[Tensor, Tensor, Tensor]]]:
+        """Whole steps of codes; from their logits, each slot's answers, least silence and logs."""
         graph, labels = self.graph, self.pool.labels[rows]
         steps = (codes.shape[1] - graph.step_hops + 1) // graph.step_hops
         first = graph.sample_of_step(0) + skipped * graph.front_end.hop_samples
@@ -125,18 +132,22 @@ class StreamLessons(Lessons):
         in_slot = self._steps_by_slot(samples)
 
         times, slot_starts = samples[in_slot], self.pool.slot_samples * np.arange(SLOTS)[:, None]
-        early = times < self.pool.word_ends[rows, :, None] - _EARLIEST_SECONDS * self.rate_hz
+        earliest = (graph.look_ahead_ms / 1000 - _EARLIEST_SECONDS) * self.rate_hz
+        early = times < self.pool.word_ends[rows, :, None] + earliest
         lingering = (times < slot_starts + _LINGERING_SECONDS * self.rate_hz) & (slot_starts > 0)
         early[..., -1] = lingering[..., -1] = False
         own = labels[..., None, None] == np.arange(self.keywords)
         ignored = (early[..., None] & own) | (lingering[..., None] & np.roll(own, 1, axis=1))
 
-        def read(logits: Tensor) -> tuple[Tensor, Tensor]:
-            odds = _log_odds(logits, graph.smoothing_steps)[:, tensor(in_slot)]
+        def read(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+            scores = logs = _smoothed_logs(logits, graph.smoothing_steps)[:, tensor(in_slot)]
+            if graph.spelling:  # a slot stands in for the decoder's window
+                scores = torch.cat([keyword_logs(graph.spelling, logs), logs[..., -1:]], dim=-1)
+            odds = _log_odds(scores)
             peaks = odds[..., : self.keywords].masked_fill(tensor(ignored), _NEVER)
             quietest = odds[..., -1].masked_fill(tensor(lingering), -_NEVER).amin(dim=2)
             # No keyword is one more answer, with even odds.
-            return functional.pad(peaks.amax(dim=2), (0, 1)), quietest
+            return functional.pad(peaks.amax(dim=2), (0, 1)), quietest, logs
 
         return codes[:, skipped : skipped + steps * graph.step_hops], read
 
@@ -170,17 +181,21 @@ class WindowLessons(Lessons):
             logits = logits.view(*labels.shape, -1)
             neither = logits[..., self.keywords :].logsumexp(dim=-1, keepdim=True)
             answers = torch.cat([logits[..., : self.keywords], neither], dim=-1)
-            quiet = _log_odds(logits, 1)[..., -1]
+            quiet = _log_odds(logits.log_softmax(dim=-1))[..., -1]
             hushed = functional.binary_cross_entropy_with_logits(quiet, 0.01 + 0.98 * silent)
             return self._answer_loss(rows, answers, truth) + _SILENCE_WEIGHT * hushed
 
         return windows.flatten(0, 1), loss
 
 
-def _log_odds(logits: Tensor, smoothing_steps: int) -> Tensor:
+def _smoothed_logs(logits: Tensor, smoothing_steps: int) -> Tensor:
     """Of each label's score, smoothed as on the device."""
     logs = logits.log_softmax(dim=-1)
     if smoothing_steps > 1:
         recent = functional.pad(logs, (0, 0, smoothing_steps - 1, 0), value=_NEVER)
         logs = recent.unfold(1, smoothing_steps, 1).logsumexp(dim=-1) - math.log(smoothing_steps)
+    return logs
+
+
+def _log_odds(logs: Tensor) -> Tensor:
     return logs - (1e-5 - logs.expm1()).log()

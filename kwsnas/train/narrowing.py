@@ -7,7 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from kwsnas.graph.graph import Graph
+from kwsnas.graph.graph import Graph, Layer
 from kwsnas.graph.operators import Convolution
 from kwsnas.train.lessons import Loss
 from kwsnas.train.network import Network
@@ -18,29 +18,35 @@ def narrowed(network: Network, graph: Graph, lessons: Iterable[tuple[Tensor, Los
     orders = _orders(network.graph, _worths(network, lessons))
     narrow = Network(graph, network.dropout.p).to(network.device)
     outputs = torch.arange(graph.features.channels)
-    for layer in graph.layers:
-        inputs = outputs
+    for layer, old, new in zip(graph.layers, network.faces, narrow.faces, strict=True):
+        inputs, kept = outputs, old.state_dict()
         if layer.name in orders:
             outputs = orders[layer.name][: layer.output.channels]
-        if layer.name in narrow.weighted:
-            whole = network.weighted[layer.name].state_dict()
-            kept = {name: each[outputs] if each.dim() else each for name, each in whole.items()}
-            if layer.name in orders:
-                kept["weight"] = kept["weight"][..., inputs]
-            narrow.weighted[layer.name].load_state_dict(kept)
+        elif layer.output.channels != layer.source.channels:
+            outputs = torch.arange(layer.output.channels)
+        if layer.weight_bits:
+            kept = {name: each[outputs] if each.dim() else each for name, each in kept.items()}
+        if layer.name in orders:
+            kept["weight"] = kept["weight"][..., inputs]
+        new.load_state_dict(kept)
     return narrow
 
 
 def _worths(network: Network, lessons: Iterable[tuple[Tensor, Loss]]) -> dict[str, Tensor]:
     """To first order, what the loss would change by without each output channel."""
-    layers = network.graph.layers
-    worths = {layer.name: torch.zeros(layer.output.channels) for layer in layers}
+    layers = {n: x for n, x in enumerate(network.graph.layers) if _may_narrow(x)}
+    worths = {layer.name: torch.zeros(layer.output.channels) for layer in layers.values()}
     for codes, judge in lessons:
         tensors = network.tensors(codes)
-        gradients = torch.autograd.grad(judge(tensors[-1][:, :, 0]), tensors)
-        for layer, values, gradient in zip(layers, tensors, gradients, strict=True):
-            worths[layer.name] += (values.detach() * gradient).abs().sum(dim=(0, 1, 2)).cpu()
+        outputs = [tensors[index] for index in layers]
+        gradients = torch.autograd.grad(judge(tensors[-1][:, :, 0]), outputs)
+        for name, values, gradient in zip(worths, outputs, gradients, strict=True):
+            worths[name] += (values.detach() * gradient).abs().sum(dim=(0, 1, 2)).cpu()
     return worths
+
+
+def _may_narrow(layer: Layer) -> bool:
+    return isinstance(layer.operator, Convolution) and "channels" not in layer.operator.fixed
 
 
 def _orders(graph: Graph, worths: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -53,11 +59,11 @@ def _orders(graph: Graph, worths: Mapping[str, Tensor]) -> dict[str, Tensor]:
     chain_of_input = [""]
     for layer in graph.layers[:-1]:
         chain = chain_of_input[-1]
-        if isinstance(layer.operator, Convolution):
+        if _may_narrow(layer):
             chain = layer.name if layer.skip is None else chain_of_input[layer.skip]
             chains[chain].append(layer.name)
         chain_of_input.append(chain)
-    orders = {graph.layers[-1].name: torch.arange(graph.output.channels)}
+    orders = {name: torch.arange(channels) for name, channels in graph.widths.items()}
     for names in chains.values():
         own = [worths[name] / worths[name].sum().clamp(min=1e-12) for name in names]
         total = torch.nn.utils.rnn.pad_sequence(own).sum(dim=1)

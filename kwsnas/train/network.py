@@ -1,13 +1,18 @@
 """A Graph as a torch module."""
 
+from typing import Any
+
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from kwsnas.graph.detector import LOGIT_STEP
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Parameters
 from kwsnas.graph.operators import Convolution
-from kwsnas.train.faces import FACES, WeightedFace
+from kwsnas.graph.softmax import LOGIT_STEP
+from kwsnas.train.faces import FACES
+from kwsnas.train.linear_faces import WeightedFace
+from kwsnas.train.recurrent_faces import CellFace
 
 FEATURE_STEP = 1 / 32
 _CLIPPED_SHARE = 2e-5
@@ -32,17 +37,22 @@ class Network(nn.Module):
 
     def floats(self) -> Parameters:
         """What `load` takes. Pruned weights are zero, and none is rounded."""
-        return {
-            f"{layer}.{name}": values.numpy(force=True).copy()
-            for layer, face in self.weighted.items()
-            for name, values in (face.state_dict() | {"weight": face.kept_weight()}).items()
-            if not name.startswith("rounding.")
-        }
+        floats: dict[str, NDArray[Any]] = {}
+        for face in self.faces:
+            own = dict(face.state_dict())
+            if isinstance(face, WeightedFace):
+                own["weight"] = face.kept_weight()
+            floats |= {
+                f"{face.layer.name}.{name}": values.numpy(force=True).copy()
+                for name, values in own.items()
+                if not name.startswith("rounding.")
+            }
+        return floats
 
     def load(self, floats: Parameters) -> None:
-        for layer, face in self.weighted.items():
-            own = {name: torch.tensor(floats[f"{layer}.{name}"]) for name in face.state_dict()}
-            face.load_state_dict(own)
+        for face in self.faces:
+            names = {name: f"{face.layer.name}.{name}" for name in face.state_dict()}
+            face.load_state_dict({name: torch.tensor(floats[key]) for name, key in names.items()})
 
     def forward(self, codes: Tensor) -> Tensor:
         """[batch, frames, features] of codes, to [batch, steps, labels] of logits."""
@@ -53,8 +63,12 @@ class Network(nn.Module):
         graph, features = self.graph, self.graph.features
         values = (codes.float() - features.zero).mul_(FEATURE_STEP)
         tensors = [values.reshape(*codes.shape[:2], features.positions, features.channels)]
-        for index, face in enumerate(self.faces):
-            skip = None
+        for stage in graph.stages:
+            *before, face = self.faces[stage]
+            if isinstance(face, CellFace):
+                tensors += face.loop(tensors[-1], *before)
+                continue
+            index, skip = stage.start, None
             if (source := face.layer.skip) is not None:
                 stride = graph.stride_between(source, index)
                 skip = tensors[source][:, stride - 1 :: stride] if stride > 1 else tensors[source]
@@ -84,6 +98,9 @@ class Network(nn.Module):
         self.eval()
         for face, values in zip(self.faces[:-1], self.tensors(codes), strict=False):
             sizes, output = values.abs().flatten(), face.layer.output
+            if limit := face.layer.operator.output_limit:
+                face.quantize(values.new_tensor(limit / output.zero), is_learned=False)
+                continue
             largest = sizes.topk(1 + int(_CLIPPED_SHARE * len(sizes))).values[-1]
             largest *= _WIDE_HEADROOM if output.bits == 16 else 1
             face.quantize(largest.clamp(min=1e-3) / (output.highest - output.zero))
@@ -95,6 +112,8 @@ class Network(nn.Module):
         clipped = total = 0
         for face, values in zip(self.faces[:-1], self.tensors(codes), strict=False):
             output = face.layer.output
+            if face.layer.operator.output_limit:
+                continue  # a gate is meant to saturate
             clipped += int((values.abs() / face.step > output.highest - output.zero - 0.5).sum())
             total += values.numel()
         return clipped / total

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from kwsnas.graph.operators import Convolution
-from kwsnas.train.faces import WeightedFace
+from kwsnas.train.linear_faces import WeightedFace
 from kwsnas.train.network import Network
 
 _MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.98

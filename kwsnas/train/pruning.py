@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kwsnas.graph.operators import BLOCK_SHAPES, Convolution
-from kwsnas.train.faces import WeightedFace
+from kwsnas.train.linear_faces import WeightedFace
 from kwsnas.train.network import Network
 
 Damage = Mapping[str, Mapping[int, float]]

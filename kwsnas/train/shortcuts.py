@@ -45,7 +45,7 @@ class _Depthwise(torch.autograd.Function):
         values, taps = values.contiguous(), weight.permute(1, 2, 3, 0).contiguous()
         result = values.new_empty(batch, axes[0][1], axes[1][1], channels)
         offsets = values.new_zeros(channels) if bias is None else bias
-        _library().kws_depthwise_forward(shape, *_addresses(values, taps, offsets, result))
+        library().kws_depthwise_forward(shape, *addresses(values, taps, offsets, result))
         context.save_for_backward(values, taps)
         context.shape = shape
         return result
@@ -55,8 +55,8 @@ class _Depthwise(torch.autograd.Function):
         values, taps = context.saved_tensors
         gradient = gradient.contiguous()
         of_values, of_taps = torch.zeros_like(values), torch.zeros_like(taps)
-        _library().kws_depthwise_backward(
-            context.shape, *_addresses(values, taps, gradient, of_values, of_taps)
+        library().kws_depthwise_backward(
+            context.shape, *addresses(values, taps, gradient, of_values, of_taps)
         )
         of_bias = gradient.sum(dim=(0, 1, 2)) if context.needs_input_grad[2] else None
         return of_values, of_taps.permute(3, 0, 1, 2), of_bias, None
@@ -72,11 +72,11 @@ class _NormedRelu(torch.autograd.Function):
         rows = values.numel() // channels
         result, moments = torch.empty_like(values), values.new_empty(3, channels)
         context.size = ctypes.c_ssize_t(rows), ctypes.c_ssize_t(channels)
-        _library().kws_norm_forward(
+        library().kws_norm_forward(
             *context.size,
-            *_addresses(values, skip, gamma, beta),
+            *addresses(values, skip, gamma, beta),
             ctypes.c_float(norm.eps),
-            *_addresses(moments, result),
+            *addresses(moments, result),
         )
         mean, variance, _ = moments
         norm.running_mean.lerp_(mean, norm.momentum)
@@ -91,17 +91,18 @@ class _NormedRelu(torch.autograd.Function):
         of_values, of_skip, of_gamma, of_beta = map(
             torch.empty_like, (values, values, gamma, gamma)
         )
-        _library().kws_norm_backward(
-            *context.size, *_addresses(*saved, gradient, of_values, of_skip, of_gamma, of_beta)
+        library().kws_norm_backward(
+            *context.size, *addresses(*saved, gradient, of_values, of_skip, of_gamma, of_beta)
         )
         return of_values, of_skip if context.needs_input_grad[1] else None, of_gamma, of_beta, None
 
 
-def _addresses(*tensors: Tensor | None) -> list[ctypes.c_void_p]:
+def addresses(*tensors: Tensor | None) -> list[ctypes.c_void_p]:
     return [ctypes.c_void_p(None if each is None else each.data_ptr()) for each in tensors]
 
 
 @cache
-def _library() -> ctypes.CDLL:
-    source = {"kws_training.c": firmware_file("host/kws_training.c")}
-    return load_library(source, ["-fno-math-errno"])
+def library() -> ctypes.CDLL:
+    names = ("kws_lanes.h", "kws_training.c", "kws_training_loop.c")
+    flags = ["-fno-math-errno", "-fno-trapping-math"]
+    return load_library({name: firmware_file(f"host/{name}") for name in names}, flags)

@@ -14,6 +14,7 @@ from kwsnas.device.firmware import LINKER_SCRIPT, link
 from kwsnas.device.image import Image
 from kwsnas.device.toolchain import Compiler
 from kwsnas.errors import JobError
+from kwsnas.families import FAMILIES
 from kwsnas.graph.operators import Convolution
 from kwsnas.plan import Style, make_plan
 from kwsnas.space.candidate import Candidate
@@ -35,6 +36,7 @@ def by_hand(network, **rest):
 
 UNSEEN = {
     **{f"random {seed}": random_candidate(np.random.default_rng(seed)) for seed in (101, 102, 103)},
+    **{name: random_candidate(np.random.default_rng(104), name) for name in FAMILIES},
     "deepest": by_hand(
         {"family": "temporal", "stem": {"channels": 9}, "blocks": [{"channels": 20}] * 16},
         classes=40,
@@ -100,7 +102,8 @@ def test_estimates_hold_for_designs_that_the_fit_never_saw(name, core, tool):
 @pytest.mark.parametrize("core", Core)
 def test_every_function_and_count_has_a_price(core):
     random = np.random.default_rng(2)
-    for graph in [*GRAPHS.values(), *(random_candidate(random).graph for _ in range(60))]:
+    drawn = (random_candidate(random, family).graph for family in [*[None] * 6, *FAMILIES] * 10)
+    for graph in [*GRAPHS.values(), *drawn]:
         usage = Bill(make_plan(graph, core)).usage(graph.step_hops)
         assert usage.worst_block_cycles > usage.network_cycles_per_step > 0
 

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from kwsnas.codegen.templates import firmware_file
 from kwsnas.device.host import load_library
-from kwsnas.graph.detector import LOGIT_STEP, Detector, firings, scores
+from kwsnas.graph.detector import Detector, firings, scores
+from kwsnas.graph.softmax import LOGIT_STEP
 
 
 @pytest.fixture(scope="module")
 def library():
-    names = ["kws_detector.c", "kws_detector.h", "kws_compiler.h"]
+    names = ["kws_detector.c", "kws_detector.h", "kws_softmax.h", "kws_compiler.h"]
     return load_library({name: firmware_file(f"runtime/{name}") for name in names})
 
 

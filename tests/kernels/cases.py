@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from benchmarks.designs import plan_preferring, random_model
+from benchmarks.designs import plan_preferring, random_model, small_network
+from kwsnas.families import FAMILIES
 from kwsnas.graph.frontend import FEATURE_ZERO, FrontEnd
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Frame, Taps
 from kwsnas.graph.operators import Convolution, Depthwise, Mean
 from kwsnas.kernels.catalogue import KERNELS, options
+from kwsnas.space.candidate import Candidate
 
 BANDS = 13
 FRONT_END = FrontEnd(sample_rate_hz=8000, window_ms=16, hop_ms=16, bands=BANDS)
@@ -67,6 +69,25 @@ GRAPHS = {
     .then("band_mean", Mean(frequency=Taps(5)))
     .then("time_mean", Mean(time=Taps(3, stride=3)))
     .then("classifier", Convolution(channels=4, relu=False)),
+}
+
+
+_TREATMENTS = {
+    "plain": {},
+    "wide": {"quantization": {"activations": "int16"}},
+    "compressed": {"quantization": {"weights": "int4"}, "sparsity": {"share": 0.5}, "ctc": True},
+}
+
+
+def design_of(family, seed=0, **choices):
+    network = small_network(family, np.random.default_rng(seed))
+    return Candidate(front_end=FRONT_END, network=network, **{"classes": 5} | choices)
+
+
+OF_FAMILIES = {
+    f"{family} {name}": design_of(family, seed, **choices).graph
+    for family in FAMILIES
+    for seed, (name, choices) in enumerate(_TREATMENTS.items())
 }
 
 

@@ -1,79 +1,42 @@
 """Holds the four faces of every operator together: torch, the reference, the C and the price."""
 
 import math
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from benchmarks.designs import files_of, random_model
-from kwsnas.codegen.selftest import known_audio
-from kwsnas.device.emulators import board_for
-from kwsnas.device.measure import first_wrong_layer, measure
+from kwsnas.device.measure import first_wrong_layer
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.model import Model
 from kwsnas.graph.operator import Taps
 from kwsnas.graph.operators import Convolution, Depthwise
 from kwsnas.graph.scaling import integer_parameters, largest_weight_total
 from kwsnas.kernels.catalogue import KERNELS
-from kwsnas.kernels.prices import prices
-from kwsnas.plan import make_plan, routines
+from kwsnas.plan import make_plan
 from kwsnas.spec.cores import Core
-from kwsnas.train import pruning
-from kwsnas.train.faces import FACES, WeightedFace
-from kwsnas.train.network import Network
+from kwsnas.train.faces import FACES
 from tests.cores import ONE_OF_EACH_KIND, require
-from tests.kernels.cases import ALONG_TIME, BANDS, FRONT_END, GRAPHS, IMAGE, every_plan, model_of
+from tests.kernels.cases import (
+    ALONG_TIME,
+    BANDS,
+    FRONT_END,
+    GRAPHS,
+    IMAGE,
+    OF_FAMILIES,
+    every_plan,
+    model_of,
+)
+from tests.kernels.contract import AUDIO, check_face, check_layers, check_prices
 
-LAYERS = [layer for graph in GRAPHS.values() for layer in graph.layers]
-AUDIO = known_audio(48 * FRONT_END.hop_samples)
+LAYERS = [layer for graph in (*GRAPHS.values(), *OF_FAMILIES.values()) for layer in graph.layers]
 
 
 def test_the_cases_use_every_operator_and_kernel():
     assert {type(layer.operator) for layer in LAYERS} == set(FACES)
     for core in Core:
         assert all(any(map(kernel, LAYERS)) for kernel in KERNELS[core])
-
-
-def check_face(graph):
-    """Each layer is given the same codes on both sides, so that errors cannot add up."""
-    torch.manual_seed(0)
-    network = Network(graph)
-    features = torch.randint(0, 256, (1, graph.replay.count if graph.replay else 120, BANDS))
-    for face in network.faces:
-        if isinstance(face, WeightedFace):
-            face.bias.data.normal_(std=0.3)
-    pruning.prune(network, graph.kept_blocks, 1)
-    network(features)  # moves the statistics of the batch norms
-    network.quantize(features)
-    codes = [features.numpy().reshape(-1, graph.features.positions, graph.features.channels)]
-    for face, values in zip(network.faces, network.tensors(features), strict=True):
-        codes.append((values[0] / face.step).round().detach().numpy() + face.layer.output.zero)
-    parameters = network.integers()
-    for index, layer in enumerate(graph.layers):
-        skip = None
-        if layer.skip is not None:
-            stride = graph.stride_between(layer.skip, index)
-            skip = codes[layer.skip][stride - 1 :: stride]
-        given = codes[index].astype(layer.source.dtype)
-        expected = layer.operator.reference(given, layer.source, parameters[index], skip)
-        assert expected.shape == codes[index + 1].shape
-        assert np.ptp(expected) > 2, layer.name
-        errors = codes[index + 1] - expected
-        if layer.output.bits == 16:  # a multiplier has 15 bits at best
-            errors = np.trunc(errors / 16)
-        assert np.abs(errors).max() <= 1, layer.name
-        assert np.count_nonzero(errors) <= 0.2 * errors.size + 1, layer.name
-    return parameters
-
-
-def check_layers(model, plan):
-    expected = model.reference(AUDIO).layers
-    _, *found = board_for(files_of(model, plan), plan.core, model.graph, trace=True).trace(AUDIO)
-    for layer, ours, theirs in zip(model.graph.layers, found, expected, strict=True):
-        np.testing.assert_array_equal(ours, theirs, layer.name)
 
 
 @pytest.mark.parametrize("core", ONE_OF_EACH_KIND)
@@ -85,15 +48,22 @@ def test_the_faces_agree(name, core, tool):
     model = model_of(name)
     for plan in every_plan(graph, core):
         check_layers(model, plan)
-        measured = measure(board_for(files_of(model, plan), core, graph), model, seconds=0.5)
-        assert measured.mismatch is None
-        priced = Counter()
-        for work in routines.work_of(plan):
-            times = measured.steps * graph.step_hops / work.every_hops
-            priced[work.function] += times * prices(core)[work.function].cycles_of(work.counts)
-        for function in {call.function for call in plan.calls}:
-            emulated = measured.cycles_by_function[function]
-            assert priced[function] == pytest.approx(emulated, rel=0.1), function
+        check_prices(model, plan)
+
+
+@pytest.mark.parametrize("name", OF_FAMILIES)
+def test_a_familys_torch_faces_agree_with_its_reference(name):
+    check_face(OF_FAMILIES[name])
+
+
+@pytest.mark.parametrize("core", ONE_OF_EACH_KIND)
+@pytest.mark.parametrize("name", OF_FAMILIES)
+def test_a_familys_c_is_exact_and_priced(name, core, tool):
+    require(tool, core)
+    graph = OF_FAMILIES[name]
+    model = random_model(graph, np.random.default_rng(0), extreme=name.endswith("compressed"))
+    check_layers(model, make_plan(graph, core))
+    check_prices(model, make_plan(graph, core))
 
 
 def extreme(layer, values):

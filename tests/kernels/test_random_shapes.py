@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.designs import files_of, random_model
+from benchmarks.designs import files_of, random_candidate, random_model
 from kwsnas.codegen.selftest import known_audio
 from kwsnas.device.emulators import board_for
 from kwsnas.device.toolchain import Compiler
+from kwsnas.families import FAMILIES
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.operator import Taps
 from kwsnas.graph.operators import BLOCK_SHAPES, Convolution, Depthwise, Mean
+from kwsnas.plan import make_plan
 from kwsnas.spec.cores import Core
 from tests.cores import ONE_OF_EACH_KIND, require
 from tests.kernels.cases import ALONG_TIME, FRONT_END, IMAGE, every_plan
@@ -93,15 +95,29 @@ def test_each_core_matches_the_reference(core, along_time, compiler, tool):
 def test_the_plain_c_of_each_kernel_under_the_sanitizers(core, along_time, tool, tmp_path):
     model = case(100 + along_time)
     for plan in every_plan(model.graph, core):
-        files = files_of(model, plan)
-        files["board/startup.c"] = (
-            "#include <stdio.h>\nvoid board_print(const char *text) { fputs(text, stdout); }\n"
-        )
-        for path, text in files.items():
-            (tmp_path / path).parent.mkdir(exist_ok=True)
-            (tmp_path / path).write_text(text)
-        sources = [path for path in files if path.startswith("src/") and path.endswith(".c")]
-        flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-Iinclude"]
-        build = [tool("gcc"), *flags, *sources, "board/startup.c", "board/selftest.c"]
-        subprocess.run(build, cwd=tmp_path, check=True)
-        assert subprocess.check_output(tmp_path / "a.out").endswith(b"passed\n")
+        check_under_the_sanitizers(model, plan, tool, tmp_path)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_under_the_sanitizers_and_by_gcc(family, tool, tmp_path):
+    random, core = np.random.default_rng(1), ONE_OF_EACH_KIND[list(FAMILIES).index(family) % 2]
+    require(tool, core, Compiler.GCC)
+    model = random_model(random_candidate(random, family).graph, random, extreme=True)
+    plan = make_plan(model.graph, core)
+    check_under_the_sanitizers(model, plan, tool, tmp_path)
+    assert board_for(files_of(model, plan), core, model.graph, Compiler.GCC).passes_self_test()
+
+
+def check_under_the_sanitizers(model, plan, tool, tmp_path):
+    files = files_of(model, plan)
+    files["board/startup.c"] = (
+        "#include <stdio.h>\nvoid board_print(const char *text) { fputs(text, stdout); }\n"
+    )
+    for path, text in files.items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(text)
+    sources = [path for path in files if path.startswith("src/") and path.endswith(".c")]
+    flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-Iinclude"]
+    build = [tool("gcc"), *flags, *sources, "board/startup.c", "board/selftest.c"]
+    subprocess.run(build, cwd=tmp_path, check=True)
+    assert subprocess.check_output(tmp_path / "a.out").endswith(b"passed\n")

@@ -31,15 +31,32 @@ EVERYTHING = {
 }
 
 
-@pytest.mark.parametrize("choices", [{"network": TEMPORAL} | EVERYTHING, {"network": WINDOW}])
+CONFORMER = {
+    "family": "conformer",
+    "convolutions": [{"channels": 8}],
+    "blocks": [{"feed_forward": 8}],
+}
+GRU = {"family": "gru", "convolutions": [{"channels": 8, "stride": 4}], "blocks": [{"channels": 8}]}
+CHOICES = [
+    {"network": TEMPORAL} | EVERYTHING,
+    {"network": WINDOW},
+    {"network": CONFORMER, "ctc": True},
+    {"network": GRU},
+]
+
+
+@pytest.mark.parametrize("choices", CHOICES)
 def test_training_keeps_to_a_cards_rules_and_ends_on_the_cpu(choices, monkeypatch):
     dataset = load(scan([], None), [8000], ["train", "validation"])[8000]
-    candidate = Candidate(front_end=FRONT_END, classes=6, **choices)
+    candidate = Candidate(front_end=FRONT_END, **choices).for_data(dataset.labels)
     other = Candidate(front_end=FRONT_END, network=TEMPORAL, classes=6)
     floats = Network(other.graph).floats()
     teacher = Teacher(Schooling(design=other, rates_hz=[8000], hurried_seconds=None), floats)
     start = Start(other.graph, floats) if choices["network"] is TEMPORAL else Start()
-    job = Job(0, candidate, settings().target, 0, 30, math.inf, True, start=start, teacher=teacher)
+    steps = 3 if choices["network"] is GRU else 30
+    job = Job(
+        0, candidate, settings().target, 0, steps, math.inf, True, start=start, teacher=teacher
+    )
 
     monkeypatch.setattr(hardware, "device", lambda: CARD)
     with PretendCard() as card:

@@ -11,9 +11,9 @@ from kwsnas.data.streams import slot_samples, streams
 from kwsnas.errors import JobError
 from kwsnas.features.extract import extract
 from kwsnas.features.pool import make_pool
-from kwsnas.graph.detector import LOGIT_STEP
-from kwsnas.graph.model import network_reference
+from kwsnas.graph.network_reference import network_reference
 from kwsnas.graph.scaling import check_integers
+from kwsnas.graph.softmax import LOGIT_STEP
 from kwsnas.space.candidate import Candidate
 from kwsnas.train import optimizer, teacher
 from kwsnas.train.lessons import Lessons

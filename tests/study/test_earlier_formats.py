@@ -1,4 +1,4 @@
-"""A study and an export of format 1, as that kwsnas wrote them, with its `front --json`."""
+"""A study and an export of each earlier format, as it was written, with `front --json`."""
 
 import json
 import tarfile
@@ -11,11 +11,17 @@ from kwsnas.study.store import Study
 from tests.commands import contents, kwsnas, kwsnas_json
 
 SPARSE_TRIAL = 1
+SPARSE_KERNELS = {1: "kws_sparse(", 2: "kws_blocks4("}
+
+
+@pytest.fixture(params=SPARSE_KERNELS)
+def version(request):
+    return request.param
 
 
 @pytest.fixture
-def old(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
+def old(tmp_path, version):
+    with tarfile.open(Path(__file__).with_name(f"format_{version}.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path
 
@@ -32,22 +38,22 @@ def test_its_front_is_unchanged_and_reading_writes_nothing(old):
     assert contents(old) == before
 
 
-def test_its_export_verifies_and_a_new_one_of_the_same_trial_scores_the_same(old):
+def test_its_export_verifies_and_a_new_one_of_the_same_trial_scores_the_same(old, version):
     then = kwsnas_json("verify", old / "fw")
     assert then["bit_exact"]
     weights = (old / "fw/model/weights.safetensors").read_bytes()
     kwsnas("export", old / "study", "--pick", SPARSE_TRIAL, "--out", old / "fw")
     assert (old / "fw/model/weights.safetensors").read_bytes() == weights
-    assert "kws_sparse(" in (old / "fw/src/kws_network.c").read_text()
+    assert SPARSE_KERNELS[version] in (old / "fw/src/kws_network.c").read_text()
     now = kwsnas_json("verify", old / "fw")
     assert now["bit_exact"]
     for name in ("sram_bytes", "flash_bytes", "cycles_per_second"):
         assert now["emulated"][name] == pytest.approx(then["emulated"][name], rel=0.005)
 
 
-def test_its_search_continues_in_the_default_space_that_it_began_with(old):
+def test_its_search_continues_in_the_default_space_that_it_began_with(old, version):
     before = Study(old / "study")
-    assert before.settings.space != SearchSpace.load("default").tree
+    assert version > 1 or before.settings.space != SearchSpace.load("default").tree
     kwsnas("search", "--target", "stm32l072", "--trials", 2, "--out", old / "study")
     after = Study(old / "study")
     assert after.settings == before.settings
