@@ -1,8 +1,10 @@
 """Gathers what a job's training needs: features, a teacher's answers, a parent's weights."""
 
+import math
 import time
 from typing import TYPE_CHECKING
 
+from kwsnas.cost.costs import estimate
 from kwsnas.data import Dataset
 from kwsnas.evaluate.conditions import board_level_dbfs
 from kwsnas.features.pool import Pool, make_pool
@@ -14,6 +16,8 @@ from kwsnas.space.candidate import Candidate
 if TYPE_CHECKING:
     from kwsnas.train.loop import Trained
 
+_UNHURRIED_MS = 140
+"""Left to itself, a network mostly fires within this of a word's end."""
 _POOL_FOR = 4
 """Inherited weights know the first streams already, so a run gets a pool for up to so many runs."""
 
@@ -57,7 +61,17 @@ def train_candidate(
         schedule=schedule,
         teaching=teaching,
         allotment=loop.Allotment(allotter.options, allotter.choose) if allotter.options else None,
+        latest_ms=_latest_ms(job),
     )
     seconds = max(deadline - time.monotonic(), loop.LEAST_SECONDS)
     trained = loop.train(course, pool, job.steps, seconds, job.seed, report)
     return allotter.candidate, trained
+
+
+def _latest_ms(job: Job) -> float:
+    """What a tight latency limit leaves the network, after the audio block and the compute."""
+    graph, limit_ms = job.candidate.graph, job.target.limits.latency_ms
+    if not limit_ms:
+        return math.inf
+    left_ms = limit_ms - estimate(graph, job.target).costs.latency_ms + graph.waiting_ms
+    return left_ms if 0 < left_ms < _UNHURRIED_MS else math.inf

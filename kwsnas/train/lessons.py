@@ -50,11 +50,12 @@ class Lessons(ABC):
         random: np.random.Generator,
         teaching: Teaching | None = None,
         variety: float = 0,
+        latest_ms: float = math.inf,
     ) -> None:
         self.graph, self.pool, self.random, self._teaching = graph, pool, random, teaching
         self._features = tensor(pool.features)
         self._variations = Variations(self._features, graph.front_end, variety, random)
-        self.keywords = graph.labels - 2
+        self.keywords, self._latest_ms = graph.labels - 2, latest_ms
         self.rate_hz = graph.front_end.sample_rate_hz
         self._false_scores = np.zeros(len(pool.features))
         self._repeats = np.zeros(len(pool.features), np.int64)
@@ -136,8 +137,13 @@ class StreamLessons(Lessons):
         early = times < self.pool.word_ends[rows, :, None] + earliest
         lingering = (times < slot_starts + _LINGERING_SECONDS * self.rate_hz) & (slot_starts > 0)
         early[..., -1] = lingering[..., -1] = False
+        latest = max(self._latest_ms / 1000 * self.rate_hz, earliest + graph.step_samples)
+        late = times > self.pool.word_ends[rows, :, None] + latest
+        late &= (~early & ~late).any(axis=-1, keepdims=True)
         own = labels[..., None, None] == np.arange(self.keywords)
-        ignored = (early[..., None] & own) | (lingering[..., None] & np.roll(own, 1, axis=1))
+        ignored = ((early | late)[..., None] & own) | (
+            lingering[..., None] & np.roll(own, 1, axis=1)
+        )
 
         def read(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
             scores = logs = _smoothed_logs(logits, graph.smoothing_steps)[:, tensor(in_slot)]

@@ -75,6 +75,8 @@ class Course:
     schedule: Schedule = AFRESH
     teaching: Teaching | None = None
     allotment: Allotment | None = None
+    latest_ms: float = math.inf
+    """After a word's end. A streamed network's score earns nothing if it comes later."""
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,8 @@ class _Run:
         random = np.random.default_rng(seed)
         variety = float(np.interp(course.experience + steps, *_VARIETY_BY_STEPS))
         kind = Lessons.kind_for(course.graph)
-        self._lessons = iter(kind(course.graph, pool, random, course.teaching, variety))
+        lessons = kind(course.graph, pool, random, course.teaching, variety, course.latest_ms)
+        self._lessons = iter(lessons)
         self.losses: list[float] = []
         self._started = time.monotonic()
 

@@ -16,7 +16,7 @@ from kwsnas.graph.scaling import check_integers
 from kwsnas.graph.softmax import LOGIT_STEP
 from kwsnas.space.candidate import Candidate
 from kwsnas.train import optimizer, teacher
-from kwsnas.train.lessons import Lessons
+from kwsnas.train.lessons import Lessons, StreamLessons
 from kwsnas.train.loop import FROM_FLOATS, Course, train
 from kwsnas.train.teaching import Teaching
 
@@ -193,3 +193,24 @@ def test_only_scarce_recordings_bring_dropout_and_only_while_training(pool, scar
     assert torch.equal(network(codes), network(codes))
     network.train()
     assert torch.equal(network(codes), network(codes)) != drops
+
+
+@pytest.mark.parametrize(
+    ("fires_ms", "latest_ms", "counts"),
+    [(200, math.inf, True), (200, 40, False), (0, 40, True), (-60, -500, True)],
+)
+def test_under_a_tight_latency_limit_only_a_prompt_score_counts(pool, fires_ms, latest_ms, counts):
+    graph, rows = CANDIDATE.graph, np.arange(12)
+    lessons = StreamLessons(graph, pool, np.random.default_rng(0), latest_ms=latest_ms)
+    streams, slots = np.nonzero(pool.labels[rows] < 4)
+    labels, samples = pool.labels[streams, slots], pool.word_ends[streams, slots] + 8 * fires_ms
+
+    def firing(codes):
+        logits = torch.zeros(len(rows), codes.shape[1] // graph.step_hops, 6)
+        steps = np.array([graph.steps_within(each) - 1 for each in samples])
+        for step in (steps, steps + 1):
+            logits[streams, step.clip(max=logits.shape[1] - 1), labels] = 10
+        return logits
+
+    answered = lessons.answers(rows, firing).argmax(dim=-1).numpy()[streams, slots]
+    assert np.mean(answered == labels) == pytest.approx(float(counts), abs=0.05)
