@@ -36,7 +36,7 @@ TITLES = (
 def row(name: str, folder: Path, scoring: list[object]) -> str:
     study = Study(folder / "study")
     record, export = pick(study, "best"), folder / "fw"
-    kwsnas("export", study.folder, "--out", export)
+    kwsnas("export", study.folder, "--ignore-limits", "--out", export)
     figures, quality = study.metrics(record), study.settings.objectives[0]
     test = json.loads(kwsnas("evaluate", export, *scoring, "--json"))
     design = "by hand" if record.given_by_hand else record.candidate.summary()

@@ -141,9 +141,8 @@ class StreamLessons(Lessons):
         late = times > self.pool.word_ends[rows, :, None] + latest
         late &= (~early & ~late).any(axis=-1, keepdims=True)
         own = labels[..., None, None] == np.arange(self.keywords)
-        ignored = ((early | late)[..., None] & own) | (
-            lingering[..., None] & np.roll(own, 1, axis=1)
-        )
+        ignored = (early | late)[..., None] & own
+        ignored |= lingering[..., None] & np.roll(own, 1, axis=1)
 
         def read(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
             scores = logs = _smoothed_logs(logits, graph.smoothing_steps)[:, tensor(in_slot)]

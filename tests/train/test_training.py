@@ -197,7 +197,7 @@ def test_only_scarce_recordings_bring_dropout_and_only_while_training(pool, scar
 
 @pytest.mark.parametrize(
     ("fires_ms", "latest_ms", "counts"),
-    [(200, math.inf, True), (200, 40, False), (0, 40, True), (-60, -500, True)],
+    [(240, math.inf, True), (240, 40, False), (0, 40, True), (-60, -500, True)],
 )
 def test_under_a_tight_latency_limit_only_a_prompt_score_counts(pool, fires_ms, latest_ms, counts):
     graph, rows = CANDIDATE.graph, np.arange(12)
