@@ -31,12 +31,12 @@ def sigmoid(values: Sums) -> Sums:
     segments, within = np.divmod(np.abs(values).clip(max=GATE_ZERO - 1), 1 << _SEGMENT_BITS)
     low, high = SIGMOID_TABLE[segments], SIGMOID_TABLE[segments + 1]
     upper = low + ((high - low) * within >> _SEGMENT_BITS)
-    return np.where(values < 0, _ONE - upper, upper)
+    shares: Sums = np.where(values < 0, _ONE - upper, upper)
+    return shares
 
 
 def tanh_of_half(values: Sums) -> Sums:
-    result: Sums = 2 * sigmoid(values) - _ONE
-    return result
+    return 2 * sigmoid(values) - _ONE
 
 
 def shrunk(values: Sums, bits: int = 15) -> Sums:
