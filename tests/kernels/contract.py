@@ -39,17 +39,21 @@ def check_face(graph):
     parameters = network.integers()
     for stage in graph.stages:
         outputs = stage_reference(graph, parameters, stage, codes)
-        is_loop = len(outputs) > 1
-        for layer, found, expected in zip(
-            graph.layers[stage], codes[1:][stage], outputs, strict=True
+        for face, found, expected in zip(
+            network.faces[stage], codes[1:][stage], outputs, strict=True
         ):
+            layer, errors = face.layer, np.abs(found.astype(int) - expected)
             assert expected.shape == found.shape
             assert np.ptp(expected) > 2, layer.name
-            errors = found.astype(int) - expected
+            if len(outputs) > 1:  # a gate that rounds the other way is fed back
+                gate_step = 1 / 16 if layer.output.bits == 8 else 1 / 256
+                assert errors.max() * face.step <= 1.01 * gate_step, layer.name
+                assert errors.mean() * face.step <= gate_step / 8, layer.name
+                continue
             if layer.output.bits == 16:  # a multiplier has 15 bits at best
-                errors = np.trunc(errors / (128 if is_loop else 16))
-            assert np.abs(errors).max() <= (8 if is_loop else 1), layer.name
-            assert np.abs(errors).sum() <= (0.4 if is_loop else 0.2) * errors.size + 1, layer.name
+                errors //= 16
+            assert errors.max() <= 1, layer.name
+            assert np.count_nonzero(errors) <= 0.2 * errors.size + 1, layer.name
     return parameters
 
 
