@@ -46,9 +46,11 @@ class Share(Value):
 def stack_bytes(plan: Plan, *, any_compiler: bool = False) -> int:
     price = prices(plan.core)
     chains = routines.call_chains(plan)
+    # With a decoder to call, kws_push holds more pointers than its price allows for.
+    held = plan.core.pointer_bytes if plan.graph.spelling else 0
     if any_compiler:
-        return max(sum(price[name].roomy_frame_bytes for name in chain) for chain in chains)
-    return max(sum(price[name].frame_bytes for name in chain) for chain in chains)
+        return 4 * held + max(sum(price[x].roomy_frame_bytes for x in chain) for chain in chains)
+    return 2 * held + max(sum(price[x].frame_bytes for x in chain) for chain in chains)
 
 
 class Bill:

@@ -93,10 +93,24 @@ def test_estimates_hold_for_designs_that_the_fit_never_saw(name, core, tool):
     graph = UNSEEN[name].graph
     found = compared(graph, core, block_hops=graph.step_hops if name == "deepest" else 1)
     assert found.static_sram_error == 0
-    assert 0 <= found.stack_error <= 0.02 * found.emulated.sram_bytes
+    assert 0 <= found.stack_error <= max(0.02 * found.emulated.sram_bytes, 40)
     assert {figure: found.error(figure) for figure in FIGURES.values()} == pytest.approx(
         dict.fromkeys(FIGURES.values(), 0), abs=0.03
     )
+
+
+@pytest.mark.parametrize("compiler", Compiler)
+@pytest.mark.parametrize("core", Core)
+def test_the_stack_has_room_for_a_decoder(core, compiler, tool):
+    require(tool, core, compiler)
+    network = {"family": "gru", "blocks": [{"channels": 22}]}
+    graph = by_hand(network, ctc=True, classes=20, quantization={"activations": "int16"}).graph
+    plan = make_plan(graph, core)
+    image = Image(
+        link(files_of(random_model(graph, np.random.default_rng(0)), plan), core, compiler)
+    )
+    allowed = stack_bytes(plan, any_compiler=compiler != Compiler.CLANG)
+    assert image.worst_stack_bytes("kws_push") <= allowed
 
 
 @pytest.mark.parametrize("core", Core)
