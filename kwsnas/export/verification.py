@@ -40,7 +40,7 @@ class Verification:
 def verify(export: Export, compiler: AnyCompiler = Compiler.CLANG) -> Verification:
     """Checks the sources as they stand, and the shipped image if they no longer build that."""
     manifest, model, core = export.manifest, export.model, export.manifest.target.profile.core
-    sources, shipped = export.sources(""), Image(export.read(IMAGE))
+    sources, shipped = export.sources("include/", "src/", "board/"), Image(export.read(IMAGE))
     result = check_sources(sources, manifest, model, compiler)
     stated = re.search(r"KWS_STACK_BYTES (\d+)", sources["include/kws.h"])
     if stated and result.stack_bytes > int(stated[1]):

@@ -8,6 +8,7 @@ from pathlib import Path
 from kwsnas import storage
 from kwsnas.codegen.benchmark import BENCHMARK_PREFIX
 from kwsnas.codegen.board import image_files
+from kwsnas.codegen.example import example_files
 from kwsnas.codegen.library import PUBLIC_SYMBOLS, Library
 from kwsnas.codegen.templates import firmware_file, render
 from kwsnas.cost import wording
@@ -67,6 +68,7 @@ def write_export(
 
     texts |= _build_files(library, sorted(path for path in texts if path.endswith(".c")))
     texts["README.md"] = model_card(manifest, verification, library, study.breaches(record), images)
+    texts |= example_files(library, target.profile)
     texts["LICENSE"] = firmware_file("LICENSE")
     contents = {path: text.encode() for path, text in texts.items()}
     contents |= {WEIGHTS: weights.packed(model.graph, model.parameters), **images}
