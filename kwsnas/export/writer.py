@@ -1,11 +1,8 @@
 """Writes one trained candidate as a C project. Nothing is touched until all of it has passed."""
 
-import hashlib
 import logging
-from collections.abc import Mapping
 from pathlib import Path
 
-from kwsnas import storage
 from kwsnas.codegen.benchmark import BENCHMARK_PREFIX
 from kwsnas.codegen.board import image_files
 from kwsnas.codegen.example import example_files
@@ -16,10 +13,11 @@ from kwsnas.cost.costs import estimated_costs
 from kwsnas.cost.usage import Bill
 from kwsnas.device.firmware import link
 from kwsnas.device.toolchain import Compiler, compile_flags, gcc_for, link_flags
-from kwsnas.errors import InputError, JobError
+from kwsnas.errors import JobError
 from kwsnas.export.benchmark import DOES_NOT_FIT, benchmark_files, link_benchmark
 from kwsnas.export.card import model_card
 from kwsnas.export.folder import BENCHMARK_IMAGE, IMAGE, MANIFEST, WEIGHTS, Export, Manifest
+from kwsnas.export.replacing import check_destination, replace_files
 from kwsnas.export.verification import Verification, check_sources
 from kwsnas.plan import make_plan, routines
 from kwsnas.study import weights
@@ -30,9 +28,11 @@ _log = logging.getLogger(__name__)
 
 
 def write_export(
-    study: Study, record: Record, out: Path, ignore_limits: bool = False
+    study: Study, record: Record, out: Path, ignore_limits: bool = False, prefix: str | None = None
 ) -> Verification:
-    earlier = _replaceable_files(out)
+    check_destination(out, MANIFEST)
+    if (out / MANIFEST).exists():
+        Export(out)
     settings, model = study.settings, study.model(record)
     target, core = settings.target, settings.target.profile.core
     _refuse(record, study.breaches(record), ignore_limits)
@@ -72,9 +72,12 @@ def write_export(
     texts["LICENSE"] = firmware_file("LICENSE")
     contents = {path: text.encode() for path, text in texts.items()}
     contents |= {WEIGHTS: weights.packed(model.graph, model.parameters), **images}
-    digests = {path: _digest(content) for path, content in contents.items()}
-    contents[MANIFEST] = weights.stamped(manifest.model_copy(update={"digests": digests})).encode()
-    _put(out, contents, earlier)
+    replace_files(
+        out,
+        contents,
+        MANIFEST,
+        lambda digests: weights.stamped(manifest.model_copy(update={"digests": digests})),
+    )
     return verification
 
 
@@ -107,41 +110,3 @@ def _build_files(library: Library, sources: list[str]) -> dict[str, str]:
         ),
         "CMakeLists.txt": render("CMakeLists.txt", sources=sources),
     }
-
-
-def _replaceable_files(out: Path) -> Mapping[str, str]:
-    """Those of an earlier export in the folder, with their digests."""
-    if (out / MANIFEST).exists():
-        return Export(out).manifest.digests
-    if not storage.is_vacant(out):
-        raise InputError(f"{out} exists and is not an export. Give a new or empty folder as --out.")
-    return {}
-
-
-def _put(out: Path, contents: Mapping[str, bytes], earlier: Mapping[str, str]) -> None:
-    stale = [
-        path
-        for path in earlier
-        if path not in contents and (out / path).resolve().is_relative_to(out.resolve())
-    ]
-    edited = [
-        path
-        for path in [*contents, *stale]
-        if path != MANIFEST
-        and (out / path).exists()
-        and (now := (out / path).read_bytes()) != contents.get(path)
-        and _digest(now) != earlier.get(path)
-    ]
-    if edited:
-        raise InputError(
-            f"Exporting would overwrite your changes in {out}: {', '.join(edited)}. "
-            "Move or delete those files, or give another --out."
-        )
-    for path, content in contents.items():
-        storage.write_whole(out / path, content)
-    for path in stale:
-        (out / path).unlink(missing_ok=True)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
