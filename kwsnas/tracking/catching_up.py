@@ -3,18 +3,19 @@
 import logging
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from kwsnas import progress
 from kwsnas.errors import InputError, JobError
-from kwsnas.tracking.layout import ARTIFACT_ROOT, ARTIFACTS, DATABASE, REPORT, STUDY_TAG, TABLE
+from kwsnas.tracking.database import opened
+from kwsnas.tracking.export_log import ExportLog
+from kwsnas.tracking.layout import DATABASE, LATEST_TAG, REPORT, STUDY_TAG, TABLE
 from kwsnas.tracking.lock import MirrorLock
 from kwsnas.tracking.remote import Remote
 from kwsnas.tracking.tracker import Tracker
 from kwsnas.tracking.view import StudyView
 
-_SEARCH_RUN = "SELECT status, artifact_uri FROM runs JOIN tags USING (run_uuid) WHERE key = ?"
 _log = logging.getLogger(__name__)
 
 
@@ -78,15 +79,17 @@ def _looks_current(folder: Path) -> bool:
     That run is written last, so its report is older than the study if a kill came before it.
     """
     try:
-        address = f"{(folder / DATABASE).resolve().as_uri()}?mode=ro"
-        with closing(sqlite3.connect(address, uri=True)) as connection:
-            [(status, artifacts)] = connection.execute(_SEARCH_RUN, [STUDY_TAG]).fetchall()
-        report = folder / ARTIFACTS / artifacts.removeprefix(ARTIFACT_ROOT) / REPORT
+        with opened(folder) as own:
+            [identifier] = own.values_of_tag(STUDY_TAG)
+            search, shown = own.search_run(identifier), own.values_of_tag(LATEST_TAG)
+        assert search
+        report = search.artifacts / REPORT
         is_recent = all(p.stat().st_mtime <= report.stat().st_mtime for p in _study_files(folder))
     except (OSError, ValueError, sqlite3.Error):
         return False
     is_whole = all((folder / name).exists() for name in (REPORT, TABLE))
-    return is_recent and is_whole and status == "FINISHED"
+    exported = {exports[-1].name for exports in ExportLog(folder).by_trial().values()}
+    return is_recent and is_whole and search.status == "FINISHED" and shown == exported
 
 
 def _study_files(folder: Path) -> list[Path]:

@@ -1,5 +1,9 @@
 """Where tracking keeps things in a study folder, and the names that it finds them by."""
 
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlartifacts"
 # The database holds artifact addresses under this root and no paths, so a study can be moved.
@@ -7,6 +11,7 @@ ARTIFACT_ROOT = "mlflow-artifacts:/"
 
 REPORT = "front.html"
 TABLE = "front.csv"
+EXPORTS = "exported"
 LOCK = ".mirror.lock"
 
 # The experiment that every MLflow database starts with. A study needs no second one.
@@ -16,9 +21,22 @@ KIND_TAG, KIND = "mlflow.experimentKind", "custom_model_development"
 STUDY_TAG = "study"
 TRIAL_TAG = "trial"
 FRONT_TAG = "front"
+PARENT_TAG = "mlflow.parentRunId"
 BASIS_PREFIX = "basis."
+EXPORT_TAG, LATEST_TAG, EXPORT_PREFIX = "export", "latest_export", "export."
+STEPS = "training_steps"
+
+_Value = TypeVar("_Value")
 
 
 def run_address(run_id: str, experiment: str = EXPERIMENT) -> str:
     """A run's page, relative to the MLflow UI."""
     return f"#/experiments/{experiment}/runs/{run_id}"
+
+
+def with_legal_keys(values: Mapping[str, _Value]) -> dict[str, _Value]:
+    """MLflow refuses most punctuation in a key; it is spelled by its code, to keep keys apart."""
+    return {
+        re.sub(r"[^\w.\- ]", lambda match: f"_{ord(match[0]):x}", key): value
+        for key, value in values.items()
+    }

@@ -38,12 +38,12 @@ class Remote:
         return scheme + ("..." if "?" in before else re.split(r"[?#;]", place)[0])
 
     @contextmanager
-    def explained_failures(self) -> Iterator[None]:
+    def explained_failures(self, job: str = "send the runs to") -> Iterator[None]:
         try:
             yield
         except Exception as error:  # each kind of store has a client with errors of its own
             # Not chained: a traceback would show the URI.
-            raise JobError(f"Cannot send the runs to {self}: {self._cause(error)}.") from None
+            raise JobError(f"Cannot {job} {self}: {self._cause(error)}.") from None
 
     def _cause(self, error: BaseException) -> str:
         first = first_cause(error)

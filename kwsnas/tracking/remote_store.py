@@ -12,12 +12,15 @@ from pathlib import Path
 
 import mlflow
 import numpy as np
-from mlflow.entities import LifecycleStage, Metric, Param, Run
+from mlflow.entities import LifecycleStage, Metric, Param, Run, RunTag
+from mlflow.exceptions import MlflowException
 
 from kwsnas.errors import JobError
-from kwsnas.tracking.layout import KIND, KIND_TAG
+from kwsnas.storage import write_folder
+from kwsnas.tracking.export_log import Entries
+from kwsnas.tracking.layout import KIND, KIND_TAG, PARENT_TAG, STUDY_TAG, TRIAL_TAG, with_legal_keys
 from kwsnas.tracking.remote import Remote
-from kwsnas.tracking.run_store import CURVE, Contents, RunStore, metric_entries, with_legal_keys
+from kwsnas.tracking.run_store import CURVE, Contents, RunStore, is_deleted, metric_entries
 
 _USUAL_EXPERIMENT = "kwsnas"
 _DIGEST_TAG = "artifacts_sha256"
@@ -25,7 +28,7 @@ _DIGEST_TAG = "artifacts_sha256"
 
 class RemoteStore(RunStore):
     def __init__(self, remote: Remote) -> None:
-        client = mlflow.MlflowClient(tracking_uri=remote.uri, registry_uri=remote.uri)
+        client = _client(remote)
         super().__init__(client, _experiment(client))
 
     def open_experiment(self, study_name: str) -> None:
@@ -41,17 +44,37 @@ class RemoteStore(RunStore):
         parameters = with_legal_keys(contents.parameters)
         return all(run.data.params.get(key, value) == value for key, value in parameters.items())
 
+    def trial_run(self, identifier: str, trial: int) -> Run | None:
+        for parent in self.runs(f"tags.{STUDY_TAG} LIKE '%'"):
+            if parent.data.tags[STUDY_TAG] != identifier:
+                continue
+            child = f"tags.`{PARENT_TAG}` = '{parent.info.run_id}' and tags.{TRIAL_TAG} = '{trial}'"
+            for run in self.runs(child):
+                if not is_deleted(run):
+                    return run
+        return None
+
+    def add(self, run: Run, entries: Entries) -> None:
+        """Leaves the rest of the run to its writer, which may be a search."""
+        self._upload(run, entries.files)
+        figures, texts = with_legal_keys(entries.metrics), with_legal_keys(entries.tags)
+        metrics = [entry for key in figures for entry in metric_entries(key, [figures[key]])]
+        tags = [RunTag(key, text) for key, text in texts.items() if text is not None]
+        self._client.log_batch(run.info.run_id, metrics, tags=tags, synchronous=True)
+
     def _update_files(self, run: Run, files: Mapping[str, bytes]) -> None:
         digest = hashlib.sha256()
         for name, content in files.items():
             digest.update(name.encode() + content)
         if run.data.tags.get(_DIGEST_TAG) == digest.hexdigest():
             return
-        with tempfile.TemporaryDirectory() as folder:
-            for name, content in files.items():
-                Path(folder, name).write_bytes(content)
-            self._client.log_artifacts(run.info.run_id, folder)
+        self._upload(run, files)
         self._client.set_tag(run.info.run_id, _DIGEST_TAG, digest.hexdigest(), synchronous=True)
+
+    def _upload(self, run: Run, files: Mapping[str, bytes]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            write_folder(Path(folder), files)
+            self._client.log_artifacts(run.info.run_id, folder)
 
     def _missing_values(self, run: Run, contents: Contents) -> tuple[list[Metric], list[Param]]:
         stored, curve = run.data.metrics, self._stored_curve(run)
@@ -65,6 +88,20 @@ class RemoteStore(RunStore):
         metrics += metric_entries(CURVE, _continuation(curve, contents.curve), len(curve))
         parameters = contents.parameters.items()
         return metrics, [Param(k, value) for k, value in parameters if k not in run.data.params]
+
+
+def tags_on(remote: Remote, run_id: str) -> dict[str, str]:
+    """Of a run in any experiment; none if the server does not know it."""
+    try:
+        return dict(_client(remote).get_run(run_id).data.tags)
+    except MlflowException as error:
+        if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+            return {}
+        raise
+
+
+def _client(remote: Remote) -> mlflow.MlflowClient:
+    return mlflow.MlflowClient(tracking_uri=remote.uri, registry_uri=remote.uri)
 
 
 def _experiment(client: mlflow.MlflowClient) -> str:

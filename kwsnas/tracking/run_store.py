@@ -1,19 +1,16 @@
 """What the study's own MLflow and a tracking server share. Import it inside MLflow's settings."""
 
-import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import mlflow
 from mlflow.entities import LifecycleStage, Metric, Param, Run, RunTag, ViewType
 
-from kwsnas.tracking.layout import BASIS_PREFIX
+from kwsnas.tracking.layout import BASIS_PREFIX, with_legal_keys
 
 CURVE = "loss"
-_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -137,11 +134,3 @@ def metric_entries(key: str, values: Iterable[float], first_step: int = 0) -> li
 
 def differing(these: Mapping[str, object], those: Mapping[str, object]) -> list[str]:
     return [key for key, value in these.items() if value != those.get(key)]
-
-
-def with_legal_keys(values: Mapping[str, _Value]) -> dict[str, _Value]:
-    """MLflow refuses most punctuation in a key; it is spelled by its code, to keep keys apart."""
-    return {
-        re.sub(r"[^\w.\- ]", lambda match: f"_{ord(match[0]):x}", key): value
-        for key, value in values.items()
-    }

@@ -4,30 +4,30 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 from kwsnas.tracking.descriptions import describe_point, describe_search
-from kwsnas.tracking.layout import BASIS_PREFIX, FRONT_TAG, STUDY_TAG, TRIAL_TAG
+from kwsnas.tracking.export_log import Entries, ExportLog, LoggedExport
+from kwsnas.tracking.layout import BASIS_PREFIX, FRONT_TAG, PARENT_TAG, STEPS, STUDY_TAG, TRIAL_TAG
 from kwsnas.tracking.metrics import front
 from kwsnas.tracking.run_store import Contents, RunStore, is_deleted
 from kwsnas.tracking.view import Point, StudyView
 
-_PARENT_TAG = "mlflow.parentRunId"
 _DESCRIPTION_TAG = "mlflow.note.content"
 
 
 class SearchRuns:
     """Finds the runs that a search already has, and keeps them up to date."""
 
-    def __init__(self, store: RunStore, view: StudyView) -> None:
+    def __init__(self, store: RunStore, view: StudyView, exports: ExportLog) -> None:
         self.identifier = view.identifier
-        self._store = store
+        self._store, self._exports = store, exports
         store.open_experiment(view.name)
         found = self._one_run_each(f"tags.{STUDY_TAG} LIKE '%'", STUDY_TAG, view.identifier.__eq__)
         identity = {STUDY_TAG: view.identifier}
         self._parent = found.get(view.identifier) or store.create(view.name, identity)
-        query = f"tags.`{_PARENT_TAG}` = '{self._parent}'"
+        query = f"tags.`{PARENT_TAG}` = '{self._parent}'"
         children = self._one_run_each(query, TRIAL_TAG, str.isdecimal)
         self._children = {int(trial): run_id for trial, run_id in children.items()}
         # What this process has written, by trial: an unchanged point costs no query.
-        self._written: dict[int, tuple[Point, str | None]] = {}
+        self._written: dict[int, tuple[Point, str | None, tuple[LoggedExport, ...]]] = {}
 
     def update(
         self, view: StudyView, files: Mapping[str, bytes], report: Callable[[float], None]
@@ -40,7 +40,12 @@ class SearchRuns:
             # The same run comes back if its trial does.
             store.delete(self._children[trial])
             self._written.pop(trial, None)
-        due = [p for p in view.points if self._written.get(p.trial) != (p, view.warning)]
+        exports = self._exports.by_trial()
+        due = [
+            point
+            for point in view.points
+            if self._written.get(point.trial) != (point, view.warning, exports.get(point.trial, ()))
+        ]
         # Those without a run go first, so that even syncs that are cut short get somewhere.
         due.sort(key=lambda point: point.trial in self._children)
         for done, point in enumerate(due, len(view.points) - len(due) + 1):
@@ -70,30 +75,35 @@ class SearchRuns:
         return {value: min(runs)[-1] for value, runs in twins.items()}
 
     def _update_child(self, point: Point, warning: str | None) -> None:
-        store, contents = self._store, _contents(point, warning)
+        # Read again, since `kwsnas export` may have added to this run during a long round.
+        exports = self._exports.by_trial().get(point.trial, ())
+        exported = self._exports.entries(exports, point.metrics.get(STEPS, 0))
+        store, contents = self._store, _contents(point, warning, exported)
         run = store.get(self._children[point.trial]) if point.trial in self._children else None
         if run and not store.can_hold(run, contents):
             store.delete(run.info.run_id)
             run = None
         if not run:
-            identity = {_PARENT_TAG: self._parent, TRIAL_TAG: str(point.trial)}
+            identity = {PARENT_TAG: self._parent, TRIAL_TAG: str(point.trial)}
             self._children[point.trial] = store.create(point.name, identity)
             run = store.get(self._children[point.trial])
         store.update(run, contents)
-        self._written[point.trial] = (point, warning)
+        self._written[point.trial] = (point, warning, exports)
 
 
-def _contents(point: Point, warning: str | None) -> Contents:
+def _contents(point: Point, warning: str | None, exported: Entries) -> Contents:
     tags = {
         _DESCRIPTION_TAG: describe_point(point, warning),
         "warning": warning,
         FRONT_TAG: "true" if point.on_front else "false",
         "broken_limits": "; ".join(point.broken_limits) or None,
         **{BASIS_PREFIX + metric: point.basis.get(metric) for metric in point.metrics},
+        **exported.tags,
     }
     texts = {"candidate.yaml": point.candidate_yaml, **point.artifacts}
-    files = {name: text.encode() for name, text in texts.items()}
-    return Contents(point.name, point.parameters, tags, files, point.metrics, point.losses)
+    files = {name: text.encode() for name, text in texts.items()} | dict(exported.files)
+    metrics = {**point.metrics, **exported.metrics}
+    return Contents(point.name, point.parameters, tags, files, metrics, point.losses)
 
 
 def _totals(view: StudyView) -> dict[str, float]:

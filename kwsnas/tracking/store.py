@@ -3,7 +3,7 @@
 import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import mlflow
@@ -16,6 +16,7 @@ from kwsnas.errors import JobError
 from kwsnas.folders import cache
 from kwsnas.storage import write_folder, write_whole
 from kwsnas.tracking.causes import first_cause
+from kwsnas.tracking.database import opened
 from kwsnas.tracking.layout import ARTIFACT_ROOT, ARTIFACTS, DATABASE, EXPERIMENT, KIND, KIND_TAG
 from kwsnas.tracking.run_store import CURVE, Contents, RunStore, differing, metric_entries
 
@@ -58,10 +59,8 @@ class Store(RunStore):
         """MLflow's client can only append, which would draw an old curve through the new one."""
         if not keys:
             return
-        with closing(sqlite3.connect(self._database, timeout=20)) as connection, connection:
-            for table in tables:
-                statement = f"DELETE FROM {table} WHERE run_uuid = ? AND key = ?"
-                connection.executemany(statement, [(run_id, key) for key in keys])
+        with opened(self._database.parent, "rw") as own:
+            own.erase(run_id, tables, keys)
 
 
 @contextmanager

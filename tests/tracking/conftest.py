@@ -20,11 +20,20 @@ def study(tmp_path):
     return study
 
 
-@pytest.fixture
-def warnings(monkeypatch):
-    """Of the mirror, whatever the command line has done to the loggers."""
+def _warnings_of(module, monkeypatch):
+    """Whatever the command line has done to the loggers."""
     said = []
     monkeypatch.setattr(
-        "kwsnas.tracking.mirror._log.warning", lambda text, *values: said.append(text % values)
+        f"kwsnas.tracking.{module}._log.warning", lambda text, *values: said.append(text % values)
     )
     return said
+
+
+@pytest.fixture
+def warnings(monkeypatch):
+    return _warnings_of("mirror", monkeypatch)
+
+
+@pytest.fixture
+def export_warnings(monkeypatch):
+    return _warnings_of("exports", monkeypatch)

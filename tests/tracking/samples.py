@@ -6,9 +6,13 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
+from kwsnas.export.folder import MANIFEST, Export, Manifest
+from kwsnas.storage import write_folder
 from kwsnas.study.front import front
+from kwsnas.study.weights import stamped
 from kwsnas.tracking import Point, StudyView
 from kwsnas.tracking.environment import private_settings
+from tests.commands import contents
 
 WARNING = "Walk-through on synthetic voices: not fit to ship."
 AWKWARD_FOLDER = "my study #2? 100%25 小云 é"
@@ -111,7 +115,34 @@ def history(folder, run, key):
 
 def artifacts(folder, run):
     root = folder / "mlartifacts" / run.info.experiment_id / run.info.run_id / "artifacts"
-    return {path.name: path.read_bytes() for path in root.iterdir()}
+    return {path.relative_to(root).as_posix(): data for path, data in contents(root).items()}
+
+
+def small_export(study, trial, folder, chip=None, code="int kws_init;"):
+    """A manifest and one file, with the costs to log."""
+    record, settings = study.records[trial], study.settings
+    costs, target = study.costs(record), settings.target
+    if chip:
+        profile = target.profile.model_copy(update={"name": chip})
+        target = target.model_copy(update={"profile": profile})
+    manifest = Manifest(
+        target=target,
+        data=settings.data,
+        record=record,
+        estimated=costs,
+        breakdown=(),
+        network_functions=(),
+        digests={"src/kws.c": ""},
+    )
+    write_folder(folder, {MANIFEST: stamped(manifest).encode(), "src/kws.c": code.encode()})
+    return Export(folder), costs
+
+
+def exported(folder, trial, experiment="0"):
+    """The metrics, tags and files that a trial's run has of exports."""
+    run = runs(folder, experiment)[1][trial]
+    parts = run.data.metrics, run.data.tags, artifacts(folder, run)
+    return tuple({key: part[key] for key in part if "export" in key} for part in parts)
 
 
 def assert_agrees(folder, study, experiment="0"):

@@ -16,9 +16,10 @@ from kwsnas.errors import InputError
 from kwsnas.study.store import Study
 from kwsnas.tracking import follower_process
 from kwsnas.tracking.catching_up import catch_up
+from kwsnas.tracking.exports import log_export
 from kwsnas.tracking.mailbox import Mailbox
 from kwsnas.tracking.mirror import mirrored
-from tests.tracking.samples import assert_agrees, history, runs, wait_until
+from tests.tracking.samples import assert_agrees, exported, history, runs, small_export, wait_until
 
 ENDLESS_SEARCH = """
 import itertools, pathlib, sys
@@ -65,13 +66,18 @@ def shows_trained(folder, count):
         return connection.execute(query).fetchall() == [(count,)]
 
 
-def test_the_runs_follow_a_search_even_if_their_writer_is_killed(study, warnings, no_pauses):
+def test_the_runs_follow_a_search_even_if_their_writer_is_killed(
+    study, warnings, no_pauses, tmp_path
+):
     with mirrored(study) as mirror:
         wait_until(lambda: shows_trained(study.folder, 2))
         parent, before = runs(study.folder)
         assert parent.info.status == "RUNNING"
         with pytest.raises(InputError, match="already writing"):
             list(catch_up(study.folder))
+        for trial in (0, 1):
+            log_export(study, *small_export(study, trial, tmp_path / f"fw {trial}"))
+            assert exported(study.folder, trial)[1]["export"] == "current"
         add(study, 2)
         mirror.update()
         wait_until(lambda: shows_trained(study.folder, 3))
@@ -86,6 +92,7 @@ def test_the_runs_follow_a_search_even_if_their_writer_is_killed(study, warnings
     after = runs(study.folder)[1][1]
     assert after.info.run_id == before[1].info.run_id
     assert history(study.folder, after, "loss") == list(enumerate(further.losses))
+    assert [exported(study.folder, n)[1]["export"] for n in (0, 1)] == ["current", "outdated"]
     assert followers() == []
     assert all("has ended" in warning for warning in warnings)
 

@@ -8,10 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.made_up_study import add
-from kwsnas.errors import JobError
+from benchmarks.made_up_study import add, empty_study
+from kwsnas.errors import InputError, JobError
 from kwsnas.tracking import Tracker
 from kwsnas.tracking.catching_up import catch_up
+from kwsnas.tracking.exports import log_export, trial_of_run
 from kwsnas.tracking.mirror import mirrored
 from kwsnas.tracking.remote import Remote
 from tests.browser import running_ui
@@ -21,8 +22,10 @@ from tests.tracking.samples import (
     assert_agrees,
     client,
     dump,
+    exported,
     history,
     runs,
+    small_export,
     ui_command,
     view,
 )
@@ -105,6 +108,47 @@ def test_sync_names_a_dead_server_and_later_sends_everything_once(
     assert_agrees(server.folder, study, server.experiment())
     assert runs(server.folder, server.experiment())[1][1].info.run_id == before[1].info.run_id
     assert PASSWORD not in "".join(capfd.readouterr())
+
+
+def test_a_servers_run_names_its_trial_and_gets_its_export(
+    study, server, monkeypatch, tmp_path, export_warnings
+):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server.uri)
+    log_export(study, *small_export(study, 0, tmp_path / "before"))
+    assert "trial 0 has no run in its experiment" in export_warnings.pop()
+    list(catch_up(study.folder))
+    parent, children = runs(server.folder, server.experiment())
+    assert trial_of_run(study.folder, children[1].info.run_id) == 1
+    assert trial_of_run(empty_study(tmp_path / "other").folder, children[1].info.run_id) is None
+    assert trial_of_run(study.folder, "0" * 32) is None
+    with pytest.raises(InputError, match="as a whole"):
+        trial_of_run(study.folder, parent.info.run_id)
+
+    log_export(study, *small_export(study, 1, tmp_path / "after"))
+    for trial in (0, 1):
+        there = exported(server.folder, trial, server.experiment())
+        assert there == exported(study.folder, trial)
+        assert there[1]["export"] == "current"
+    add(study, 1, steps=1000)
+    list(catch_up(study.folder))
+    figures, tags, files = exported(server.folder, 1, server.experiment())
+    assert math.isnan(figures["export.flash_bytes"])
+    assert tags["export"] == "outdated"
+    assert b"OUTDATED" in files["exported/index.txt"]
+    assert export_warnings == []
+
+
+def test_a_dead_server_does_not_stop_an_export(study, monkeypatch, tmp_path, export_warnings):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        place = f"127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ann:{PASSWORD}@{place}")
+        assert [trial_of_run(study.folder, "1" * 32) for _ in range(2)] == [None, None]
+        log_export(study, *small_export(study, 0, tmp_path / "fw"))
+    assert [text.partition(": Connection refused.")[0] for text in export_warnings] == [
+        f"Cannot look the run up on http://{place}",
+        f"Cannot log the export on http://{place}",
+    ]
 
 
 def test_a_run_follows_its_trial_although_a_server_cannot_erase(server, tmp_path):
