@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = """spec data graph families space kernels plan cost codegen device features evaluate
-train study export calibrate tracking search cli"""
+train study export tflite calibrate tracking search api cli"""
 
 
 def imported_modules(path):
