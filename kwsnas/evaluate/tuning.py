@@ -13,6 +13,7 @@ from kwsnas.graph.graph import Graph
 _HOLD_OFF_MS = 700
 _WARM_UP_MS = 300
 _OTHER_WORDS_FIRING = 0.005
+_MISSES_FOR_CAUTION = 0.25
 # Where the talk is too short for the rate, this margin is taken as far as it costs few misses.
 _MARGIN_ODDS = 2
 _MISSES_FOR_MARGIN = 0.015
@@ -36,6 +37,10 @@ def tuned(heard: Heard, false_accepts_per_hour: float, real_speech: bool) -> Det
     # A threshold that k of the peaks heard reach is reached by k + 1 in as much new talk.
     allowed = int(false_accepts_per_hour * heard.talk_hours) - 1
     thresholds = _above_talk(heard, max(allowed, 0))
+    # One sound in the talk may be the keyword itself. The rate is still met with that one firing.
+    at_the_rate = _above_talk(heard, allowed + 1)
+    if _missed(heard, thresholds) > _missed(heard, at_the_rate) + _MISSES_FOR_CAUTION:
+        thresholds = at_the_rate
     if heard.of_other_words:
         thresholds = _above_other_words(
             thresholds, peaks(heard.of_other_words)[:, : heard.keywords]
@@ -65,6 +70,11 @@ def _above_talk(heard: Heard, allowed: int) -> Thresholds:
         spent[np.lexsort((options[labels, spent], gains[labels, spent]))[-1]] += 1
     thresholds: Thresholds = options[labels, spent]
     return thresholds
+
+
+def _missed(heard: Heard, thresholds: Thresholds) -> float:
+    below = [heard.own_peaks(label) < least for label, least in enumerate(thresholds)]
+    return float(np.concatenate(below).mean())
 
 
 def _above_other_words(thresholds: Thresholds, highest: NDArray[np.int64]) -> Thresholds:

@@ -91,11 +91,17 @@ def test_the_det_curve_trades_misses_for_false_accepts():
 
 
 def test_an_allowed_false_accept_goes_where_it_saves_the_most_misses():
-    clips = [(0, hearing(32000)), (1, hearing(0, 25000)), (1, hearing(0, 26000))]
+    clips = [(0, hearing(32000))] * 8 + [(1, hearing(0, 25000)), (1, hearing(0, 26000))]
     found = heard(clips, talk=[(0, 31000), (1, 30000), (1, 22000)])
     assert tuning.tuned(found, 1.9, real_speech=True).thresholds[1] == 30001
     first, second = tuning.tuned(found, 2, real_speech=True).thresholds
     assert (31000 < first <= 32000, second) == (True, 22001)
+
+
+def test_one_sound_in_the_talk_does_not_deafen_a_keyword_if_the_rate_allows_for_it():
+    found = heard([(0, hearing(32700))] * 4, talk=[(0, 32767), (0, 31000)])
+    assert tuning.tuned(found, 1, real_speech=True).thresholds[0] == 31001
+    assert tuning.tuned(found, 0.9, real_speech=True).thresholds[0] == 32768
 
 
 def test_a_margin_above_talk_is_taken_only_where_it_is_cheap_and_the_talk_is_short():
