@@ -10,12 +10,18 @@ from kwsnas.search.fitting import Draw, Fitter
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec import files
 
+_OF_OTHER_FAMILIES = ("fsmn-64", "gru-48", "lstm-48", "conformer-32", "bc-resnet-16")
+
 
 def starts(fitter: Fitter) -> list[Draw]:
-    """For each design in starts.yaml, the nearest point of the space. It may not fit."""
+    """For each known design, the nearest point of the space. It may not fit."""
     designs = files.read_yaml(Path(__file__).with_name("starts.yaml"))
     assert isinstance(designs, list)
-    return [nearest(fitter, Candidate.model_validate(design)) for design in designs]
+    known = [*map(Candidate.model_validate, designs), *map(Candidate.load, _OF_OTHER_FAMILIES)]
+    pairs = [(design.network.family, nearest(fitter, design)) for design in known]
+    # In another family, a design's shape says little.
+    own = [d for family, d in pairs if not d.candidate or d.candidate.network.family == family]
+    return own if any(d.candidate for d in own) else [d for _, d in pairs[: len(designs)]]
 
 
 def nearest(fitter: Fitter, design: Candidate) -> Draw:

@@ -63,6 +63,12 @@ def test_a_search_begins_with_the_known_designs_that_its_space_holds():
     }
 
 
+def test_a_space_of_other_families_begins_with_a_known_design_of_each():
+    fitter = Fitter(SearchSpace.load("families"), target(), LABELS)
+    begun = [draw.candidate.network.family for draw in starts.starts(fitter)]
+    assert begun == ["fsmn", "gru", "lstm", "conformer", "bc_resnet"]
+
+
 def test_a_space_runs_out():
     *found, last = asked(SearchSpace(TWO_DESIGNS, "two"), target(), 3)
     assert {candidate.network.stem.channels for candidate in found} == {8, 16}
