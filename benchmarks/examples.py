@@ -12,7 +12,7 @@ import shlex
 from pathlib import Path
 
 from benchmarks.tasks import kwsnas
-from kwsnas.study.front import pick
+from kwsnas.study.picking import pick
 from kwsnas.study.store import Study
 
 PAGE = Path(__file__).parents[1] / "docs/examples.md"
@@ -20,6 +20,8 @@ COMMANDS = {
     name: shlex.split(options)
     for name, options in re.findall(r"kwsnas search --space (\S+) (.*) --out", PAGE.read_text())
 }
+# Two cores cannot train these at full size.
+STAND_INS = {"earbud": "earbud-small", "phone": "phone-small"}
 TITLES = (
     "Product",
     "Design",
@@ -33,6 +35,12 @@ TITLES = (
 )
 
 
+def spelled(found: dict[str, float], quality: str) -> str:
+    if quality == "accuracy":
+        return f"{found[quality]:.1%}"
+    return f"{found[quality]:.1%} missed, {found['false_accepts']} false"
+
+
 def row(name: str, folder: Path, scoring: list[object]) -> str:
     study = Study(folder / "study")
     record, export = pick(study, "best"), folder / "fw"
@@ -40,7 +48,7 @@ def row(name: str, folder: Path, scoring: list[object]) -> str:
     figures, quality = study.metrics(record), study.settings.objectives[0]
     test = json.loads(kwsnas("evaluate", export, *scoring, "--json"))
     design = "by hand" if record.given_by_hand else record.candidate.summary()
-    cells = [name, design, f"{figures[quality]:.1%}", f"{test[quality]:.1%}"]
+    cells = [name, design, spelled(record.quality.model_dump(), quality), spelled(test, quality)]
     cells += [f"{figures[size] / 1024:.1f}" for size in ("sram_bytes", "flash_bytes")]
     cells += [f"{figures['cycles_per_second'] / 1e6:.2f}", f"{figures['latency_ms']:.0f}"]
     return f"| {' | '.join(cells)} | {figures['power_mw']:.3g} |"
@@ -59,10 +67,13 @@ def main() -> None:
         options = [folders.get(word, word) for word in COMMANDS[name]]
         by_hand, searched = given.out / name / "by hand", given.out / name / "searched"
         if not any(by_hand.glob("study/trials/*")):
-            kwsnas("train", name, *options, "--out", by_hand / "study")
-        half = pick(Study(by_hand / "study"), "best").usage.cycles_per_second // 2
+            kwsnas("train", STAND_INS.get(name, name), *options, "--out", by_hand / "study")
+        made = Study(by_hand / "study")
+        half = pick(made, "best").usage.cycles_per_second // 2
         if not any(searched.glob("study/trials/*")):
-            options += ["--space", name, "--max-cycles", half, "--time", given.time]
+            options += ["--space", name, "--time", given.time]
+            if half < made.settings.target.profile.top_clock_hz:
+                options += ["--max-cycles", half]
             kwsnas("search", *options, "--out", searched / "study")
         scoring = [
             "--data",

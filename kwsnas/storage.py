@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -14,11 +14,19 @@ def write_whole(path: Path, content: bytes, is_lasting: bool = False) -> None:
     """
     if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
         return
-    write_in_pieces(path, [content], is_lasting)
+    with _beside(path, [content], is_lasting) as partial:
+        partial.replace(path)
 
 
-def write_in_pieces(path: Path, pieces: Iterable[bytes], is_lasting: bool = False) -> None:
+def write_in_pieces(path: Path, pieces: Iterable[bytes]) -> None:
     """As `write_whole`, without holding all of the content."""
+    with _beside(path, pieces, is_lasting=False) as partial:
+        if not (path.is_file() and _digest(partial) == _digest(path)):
+            partial.replace(path)
+
+
+@contextmanager
+def _beside(path: Path, pieces: Iterable[bytes], is_lasting: bool) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
@@ -27,8 +35,7 @@ def write_in_pieces(path: Path, pieces: Iterable[bytes], is_lasting: bool = Fals
             if is_lasting:
                 file.flush()
                 os.fsync(file.fileno())
-        if not (path.is_file() and _digest(partial) == _digest(path)):
-            partial.replace(path)
+        yield partial
     except OSError as error:
         error.filename = error.filename or str(path)  # a full disk names no file
         raise

@@ -1,12 +1,12 @@
 """The commands of docs/examples.md, up to where training would begin."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from benchmarks.designs import files_of, random_model
+from benchmarks.examples import COMMANDS
 from kwsnas.cost.costs import Target, estimate
 from kwsnas.device.emulators import board_for
 from kwsnas.device.measure import measure
@@ -16,8 +16,7 @@ from kwsnas.spec.profile import load_profile
 from tests.commands import kwsnas
 from tests.cores import require
 
-PAGE = (Path(__file__).parents[1] / "docs/examples.md").read_text()
-LIMITS = {name: text.split() for name, text in re.findall(r"--space (\S+) (.*) --data", PAGE)}
+LIMITS = {name: options[: options.index("--data")] for name, options in COMMANDS.items()}
 
 
 @pytest.mark.parametrize("name", LIMITS)

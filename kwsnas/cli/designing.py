@@ -1,19 +1,14 @@
 """The commands that start from a space or a design: demo, search, estimate and train."""
 
-import logging
-import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from kwsnas import api
 from kwsnas.cli import exports, options, studies
-from kwsnas.cli.groups import StudyOptions, TargetOptions
-from kwsnas.errors import JobError
-
-# --time counts from here, before the heavy imports.
-_STARTED = time.monotonic()
-_log = logging.getLogger(__name__)
+from kwsnas.cli.groups import LimitOptions, StudyOptions
+from kwsnas.errors import InputError, JobError
 
 
 def demo(
@@ -23,15 +18,16 @@ def demo(
     target: options.TargetName = "stm32l072",
 ) -> None:
     """Search bundled synthetic voices, export and verify."""
-    study = StudyOptions(out=out / "study", seconds=150)
-    search(study, TargetOptions(target=target), space="demo", trials=8)
-    studies.export(study.out, out=out / "fw")
+    study = StudyOptions(out=out / "study", time="150s")
+    search(study, target, LimitOptions(), space="demo", trials=8)
+    studies.export(study.out, out=out / "fw", limits=LimitOptions())
     exports.verify(out / "fw")
 
 
 def search(
     study: StudyOptions,
-    chip: TargetOptions,
+    target: options.TargetName,
+    limits: LimitOptions,
     space: Annotated[str, typer.Option(metavar="NAME|FILE", help="A search space.")] = "default",
     trials: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Trained candidates in the study.")
@@ -48,44 +44,73 @@ def search(
 
     Without --trials or --time it takes 15 minutes.
     """
+    given = vars(study) | vars(limits)
+    front = api.search(
+        target=target, space=space, trials=trials, workers=workers, address=address, **given
+    )
     from kwsnas.cli import show_study
-    from kwsnas.search import driver
-    from kwsnas.search.budget import Budget
-    from kwsnas.space.search_space import SearchSpace
-    from kwsnas.study.front import front
 
-    budget = Budget.of(trials, study.seconds, _STARTED)
-    searched = driver.search(study.request(chip), SearchSpace.load(space), budget, address, workers)
-    show_study.front(searched)
-    if not front(searched):
+    show_study.front(front.study)
+    if not front:
         raise JobError("No trained candidate meets the limits. Loosen them, or search for longer.")
     show_study.next_steps(study.out)
 
 
 def estimate(
-    candidate: options.CandidateFile, chip: TargetOptions, as_json: options.Json = False
+    candidate: options.CandidateFile,
+    target: options.TargetName,
+    limits: LimitOptions,
+    as_json: options.Json = False,
 ) -> None:
     """Price one design on a chip, without training it."""
     from kwsnas.cli import show_costs
-    from kwsnas.cost import costs
-    from kwsnas.space.candidate import Candidate
 
-    target, design = chip.resolved(), Candidate.load(candidate)
-    for wish in design.unmet_wishes():
-        _log.warning("%s", wish)
-    show_costs.estimate(costs.estimate(design.graph, target), target, as_json)
+    show_costs.estimate(api.estimate(candidate, target=target, **vars(limits)), as_json)
 
 
-def train(candidate: options.CandidateFile, study: StudyOptions, chip: TargetOptions) -> None:
-    """Train one design into a study.
+def train(
+    candidate: Annotated[str | None, options.CANDIDATE] = None,
+    *,
+    earlier: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="EXPORT",
+            help="Train an export's design again, with its keywords, target and splits.",
+        ),
+    ] = None,
+    false_wakes: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="With --from: recordings that woke it by mistake."),
+    ] = None,
+    study: StudyOptions,
+    target: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="A hardware profile. With --from, the export's."),
+    ] = None,
+    limits: LimitOptions,
+) -> None:
+    """Train one design into a study, or an export's design again.
 
     One that breaks the limits is kept, marked as a baseline.
     """
-    from kwsnas.cli import show_study
-    from kwsnas.search.budget import Budget
-    from kwsnas.search.by_hand import train_by_hand
-    from kwsnas.space.candidate import Candidate
+    given = vars(study) | vars(limits)
+    if earlier:
+        if candidate:
+            raise InputError("Give a CANDIDATE or --from, not both.")
+        done = api.retrain(earlier, false_wakes=false_wakes, target=target, **given)
+        from kwsnas.cli import show_study
 
-    budget = Budget.of(1, study.seconds, _STARTED)
-    show_study.front(train_by_hand(study.request(chip), Candidate.load(candidate), budget))
+        show_study.retrained(done, earlier)
+        return
+    if not candidate:
+        raise InputError("Give a CANDIDATE to train, or --from and an export.")
+    if false_wakes:
+        raise InputError("--false-wakes needs --from, the export that they woke.")
+    if not target:
+        raise InputError("Give --target, a hardware profile. `kwsnas targets` lists them.")
+    trained = api.train(candidate, target=target, **given).study
+    from kwsnas.cli import show_study
+
+    show_study.front(trained)
     show_study.next_steps(study.out)

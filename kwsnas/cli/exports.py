@@ -1,18 +1,13 @@
 """The commands that run an export: verify, evaluate and detect."""
 
-import math
-import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from kwsnas import api
 from kwsnas.cli import options
-from kwsnas.errors import InputError, JobError
-
-if TYPE_CHECKING:
-    from kwsnas.data import Pcm
+from kwsnas.errors import JobError
 
 
 def verify(
@@ -30,13 +25,10 @@ def verify(
     from kwsnas.cli import show_costs
     from kwsnas.cost.wording import breaches
     from kwsnas.device.emulators import missing_emulator
-    from kwsnas.device.toolchain import compiler_named
-    from kwsnas.export import verification
     from kwsnas.export.folder import Export
 
-    opened = Export(export)
+    result, opened = api.verify(export, compiler=compiler), Export(export)
     core = opened.manifest.target.profile.core
-    result = verification.verify(opened, compiler_named(compiler, core))
     show_costs.verification(opened.manifest, result, compiler, as_json)
     if result.mismatch:
         raise JobError(f"{export} does not match the integer reference: {result.mismatch}.")
@@ -66,18 +58,10 @@ def evaluate(
 ) -> None:
     """Score an export's C on recordings."""
     from kwsnas.cli import show_listening
-    from kwsnas.export import scoring
     from kwsnas.export.folder import Export
 
-    if snr is not None and not noise:
-        raise InputError("--snr needs --noise, the folder of noise to mix in.")
-    if snr is not None and not (math.isfinite(snr) and abs(snr) <= 100):
-        raise InputError(f"--snr must be from -100 to 100 dB, not {snr:g}.")
-    opened = Export(export)
-    if not data and not opened.manifest.data.synthetic:
-        raise InputError("Give --data, the folder of recordings to score.")
-    found = scoring.evaluate(opened, data or (), split, speech, noise, 10 if snr is None else snr)
-    show_listening.evaluation(found, opened.manifest, as_json)
+    found = api.evaluate(export, data=data, split=split, speech=speech, noise=noise, snr=snr)
+    show_listening.evaluation(found, Export(export).manifest, as_json)
 
 
 def detect(
@@ -92,27 +76,6 @@ def detect(
 ) -> None:
     """List the keywords that an export hears in audio."""
     from kwsnas.cli import show_listening
-    from kwsnas.data.audio import read_audio, read_header
-    from kwsnas.export import scoring
     from kwsnas.export.folder import Export
 
-    opened = Export(export)
-    rate, spotter = opened.graph.front_end.sample_rate_hz, opened.spotter()
-    for path in audio:
-        if str(path) != "-":
-            read_header(path)
-    events = (
-        (path, event)
-        for path in audio
-        for event in scoring.detect(
-            spotter, _piped() if str(path) == "-" else read_audio(path, rate)
-        )
-    )
-    show_listening.events(events, opened.manifest.data, rate, as_json)
-
-
-def _piped() -> Iterator["Pcm"]:
-    import numpy as np
-
-    while block := sys.stdin.buffer.read(1024):
-        yield np.frombuffer(block, "<i2", len(block) // 2)
+    show_listening.events(api.detect(export, *audio), Export(export).manifest.data, as_json)

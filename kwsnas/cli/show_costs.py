@@ -1,8 +1,9 @@
 """Prints what a design costs, estimated or emulated."""
 
+from kwsnas.api.designing import Priced
 from kwsnas.cli import output
 from kwsnas.cost import wording
-from kwsnas.cost.costs import Costs, Estimate, Target
+from kwsnas.cost.costs import Costs
 from kwsnas.device.toolchain import Compiler
 from kwsnas.export.folder import Manifest
 from kwsnas.export.verification import Verification
@@ -25,9 +26,8 @@ def in_a_line(costs: Costs) -> str:
     return ", ".join(f"{title} {value}" for title, value in spelled(costs).items())
 
 
-def estimate(estimated: Estimate, target: Target, as_json: bool) -> None:
-    costs = estimated.costs
-    breaches = wording.breaches(costs, target.limits)
+def estimate(estimated: Priced, as_json: bool) -> None:
+    costs, target, breaches = estimated.costs, estimated.target, estimated.breaches
     if as_json:
         details = {
             "basis": "estimated",

@@ -2,13 +2,12 @@
 
 import logging
 from collections.abc import Iterable
-from pathlib import Path
 
+from kwsnas.api.exports import Detection
 from kwsnas.cli import output
 from kwsnas.evaluate import bounds, wording
 from kwsnas.export.folder import Manifest
 from kwsnas.export.scoring import Evaluation
-from kwsnas.graph.detector import Event
 from kwsnas.study.records import SYNTHETIC_WARNING, DataSummary
 
 _log = logging.getLogger(__name__)
@@ -60,19 +59,11 @@ def _as_values(found: Evaluation, labels: tuple[str, ...], asked: float) -> dict
     }
 
 
-def events(
-    heard: Iterable[tuple[Path, Event]], data: DataSummary, rate_hz: int, as_json: bool
-) -> None:
-    entries = []
-    for path, event in heard:
-        label, seconds = data.labels[event.label], event.sample / rate_hz
-        if as_json:
-            entries.append(
-                {"file": str(path), "seconds": seconds, **event._asdict(), "label": label}
-            )
-        else:
-            print(f"{path}\t{seconds:.2f} s\t{label}\t{event.score}", flush=True)
+def events(heard: Iterable[Detection], data: DataSummary, as_json: bool) -> None:
     if as_json:
-        output.as_json(entries)
+        output.as_json([each._asdict() for each in heard])
+    else:
+        for each in heard:
+            print(f"{each.file}\t{each.seconds:.2f} s\t{each.label}\t{each.score}", flush=True)
     if data.warning:
         _log.warning("%s", data.warning)

@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kwsnas.cli import output, show_costs
 from kwsnas.cost import wording as cost_wording
@@ -9,19 +10,25 @@ from kwsnas.cost.costs import Basis, Costs
 from kwsnas.device.emulators import missing_emulator
 from kwsnas.study import intervals, wording
 from kwsnas.study.front import front as front_of
+from kwsnas.study.points import Front
 from kwsnas.study.records import Record
 from kwsnas.study.store import Study
-from kwsnas.tracking.metrics import UNCERTAIN
+
+if TYPE_CHECKING:
+    from kwsnas.search.retraining import Retraining
 
 _LIKE_THE_BEST = "~"
 
 
 def front(study: Study, as_json: bool = False) -> None:
-    records, settings = front_of(study), study.settings
+    settings = study.settings
     if as_json:
-        entries = [_entry(study, record, records[0]) for record in records]
+        is_wake_word = "miss_rate" in settings.objectives
+        hidden = None if is_wake_word else {"miss_rate", "miss_rate_low", "miss_rate_high"}
+        entries = [point.model_dump(mode="json", exclude=hidden) for point in Front(study)]
         output.as_json(entries, settings.data.warning)
         return
+    records = front_of(study)
     chip = settings.target.profile.name
     print(f"Front: {len(records)} of {len(study.records)} trained candidates, on {chip}.")
     if records:
@@ -51,10 +58,19 @@ def front(study: Study, as_json: bool = False) -> None:
     output.lines([settings.data.warning])
 
 
-def next_steps(study: Path) -> None:
+def next_steps(study: Path, pick: object = "best") -> None:
     folder = shlex.quote(str(study))
     print(f"Browse it:  kwsnas ui {folder}")
-    print(f"Export one: kwsnas export {folder} --pick best --out fw")
+    print(f"Export one: kwsnas export {folder} --pick {pick} --out fw")
+
+
+def retrained(done: "Retraining", earlier: Path) -> None:
+    front(done.study)
+    print(f"\n{earlier} (old) and trial {done.trial} (new), by their C, on validation audio:")
+    rows = ([f"{c.mistake}, of {c.among}", str(c.old), str(c.new), c.verdict] for c in done.changes)
+    output.table(["", "old", "new", "at 95%"], rows)
+    print("The new thresholds were tuned on this audio, but not on the false wakes.")
+    next_steps(done.study.folder, done.trial)
 
 
 def exported(study: Study, record: Record, costs: Costs, out: Path) -> None:
@@ -102,26 +118,3 @@ def _can_be_finished(record: Record) -> bool:
 
 def _is_like_the_best(study: Study, record: Record, best: Record) -> bool:
     return not intervals.can_tell_apart(record, best, study.settings.objectives[0])
-
-
-def _entry(study: Study, record: Record, best: Record) -> dict[str, object]:
-    metrics, costs = dict(study.metrics(record)), study.costs(record)
-    if "miss_rate" not in study.settings.objectives:
-        del metrics["miss_rate"]
-    return {
-        "trial": record.trial,
-        **metrics,
-        **{
-            end: value
-            for name, ends in UNCERTAIN.items()
-            if name in metrics
-            for end, value in zip(ends, intervals.interval(record, name), strict=True)
-        },
-        "indistinguishable_from_best": _is_like_the_best(study, record, best),
-        "trained_in_full": record.is_finalist,
-        "battery_life_hours": costs.operating_point.battery_life_hours,
-        "basis": costs.basis(),
-        "synthetic": study.settings.data.synthetic,
-        "misses_by_speaker": [speaker.model_dump() for speaker in record.by_speaker],
-        "candidate": record.candidate.model_dump(mode="json"),
-    }

@@ -5,15 +5,25 @@ from typing import Annotated
 
 import typer
 
+from kwsnas import api
 from kwsnas.cli import options
+from kwsnas.cli.groups import LimitOptions
 
 
-def front(study: options.StudyFolder, as_json: options.Json = False) -> None:
-    """List a study's Pareto front."""
+def front(
+    study: options.StudyFolder,
+    *,
+    target: options.OtherTarget = None,
+    limits: LimitOptions,
+    as_json: options.Json = False,
+) -> None:
+    """List a study's Pareto front.
+
+    Another target or other limits reprice it without training, and change nothing in the study.
+    """
     from kwsnas.cli import show_study
-    from kwsnas.study.store import Study
 
-    show_study.front(Study(study), as_json)
+    show_study.front(api.front(study, target=target, **vars(limits)).study, as_json)
 
 
 def ui(
@@ -39,25 +49,44 @@ def sync(study: options.StudyFolder) -> None:
 
 
 def export(
-    study: options.StudyFolder,
+    study: Annotated[
+        Path,
+        typer.Argument(
+            metavar="STUDY", help="The --out folder of a search, or the ID of an MLflow run."
+        ),
+    ],
     *,
     pick: Annotated[
-        str, typer.Option(metavar="best|smallest|lowest-power|TRIAL", help="Smallest is by Flash.")
+        str,
+        typer.Option(
+            metavar="RULE|TRIAL|RUN",
+            help="best, smallest (Flash), lowest-power, a rule such as 'lowest-power above 93%', "
+            "a trial's number or an MLflow run ID.",
+        ),
     ] = "best",
+    prefix: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="In place of kws in every name, for a second model."),
+    ] = None,
     ignore_limits: Annotated[
         bool, typer.Option("--ignore-limits", help="Export a baseline that does not fit.")
     ] = False,
     out: Annotated[
         Path, typer.Option(metavar="EXPORT", help="A new folder, or an export to replace.")
     ],
+    target: options.OtherTarget = None,
+    limits: LimitOptions,
 ) -> None:
     """Write one design as a C project, checked in the emulator."""
     from kwsnas.cli import show_study
-    from kwsnas.export.writer import write_export
-    from kwsnas.study import front as choosing
-    from kwsnas.study.store import Study
 
-    opened = Study(study)
-    record = choosing.pick(opened, pick)
-    verification = write_export(opened, record, out, ignore_limits)
-    show_study.exported(opened, record, verification.costs, out)
+    done = api.export(
+        study,
+        out=out,
+        pick=pick,
+        prefix=prefix,
+        ignore_limits=ignore_limits,
+        target=target,
+        **vars(limits),
+    )
+    show_study.exported(done.study, done.study.records[done.trial], done.costs, out)

@@ -32,18 +32,25 @@ class Hearing:
     clip_start: int
 
 
-def staged(clips: Clips, graph: Graph) -> Iterator[tuple[Pcm, slice]]:
-    """Each clip in its surroundings, and the samples that its answer is read from."""
+def surroundings(graph: Graph) -> tuple[Pcm, Pcm]:
+    """The quiet before a clip, and after it."""
     rate_hz = graph.front_end.sample_rate_hz
     # An energy gate starts open. It must have shut, or no clip would have to open it.
     start = graph.opening_samples + round(_LEAD_IN_SECONDS * rate_hz)
     tail = round(_TAIL_SECONDS * rate_hz)
     noise = np.random.default_rng(0).standard_normal(start + tail, np.float32)
     quiet = augment.quantized(noise * augment.FULL_SCALE * augment.amplitude(_NOISE_DBFS))
+    return quiet[:start], quiet[start:]
+
+
+def staged(clips: Clips, graph: Graph) -> Iterator[tuple[Pcm, slice]]:
+    """Each clip in its surroundings, and the samples that its answer is read from."""
+    before, after = surroundings(graph)
+    scored_tail = round(_SCORED_TAIL_SECONDS * graph.front_end.sample_rate_hz)
     for index in range(len(clips)):
         clip = clips.pcm(index)
-        scored = slice(start, start + len(clip) + round(_SCORED_TAIL_SECONDS * rate_hz))
-        yield np.concatenate([quiet[:start], clip, quiet[start:]]), scored
+        scored = slice(len(before), len(before) + len(clip) + scored_tail)
+        yield np.concatenate([before, clip, after]), scored
 
 
 def hear(spotter: Spotter, clips: Clips, condition: Condition | None = None) -> list[Hearing]:

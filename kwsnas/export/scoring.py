@@ -97,6 +97,14 @@ def _unheard(
                 len(heard),
             )
         return replace(catalogue, clips=_moved(clips, "test"), speech=_moved(speech, "test"))
+    # A retraining keeps in its test split what a new split would put elsewhere.
+    tested = set(
+        map(id, provenance.heard((f for f in (*clips, *speech) if f.portion == (0, 1)), ["test"]))
+    )
+    clips, speech = (
+        tuple(replace(f, split="test") if id(f) in tested else f for f in files)
+        for files in (clips, speech)
+    )
     # Speech that is new, and that the user has not split, needs no split.
     if not provenance.heard(speech, ["train", "validation"]) and not any(f.listed for f in speech):
         speech = _moved(speech, split)

@@ -5,6 +5,7 @@ import logging
 from kwsnas import progress
 from kwsnas.cost import wording
 from kwsnas.cost.costs import estimate
+from kwsnas.data import Catalogue
 from kwsnas.search.budget import Budget
 from kwsnas.search.folds import speaker_folds
 from kwsnas.search.head_start import teacher_for, with_parent
@@ -20,8 +21,9 @@ from kwsnas.study.store import Study
 _log = logging.getLogger(__name__)
 
 
-def train_by_hand(request: Request, candidate: Candidate, budget: Budget) -> Study:
-    catalogue = request.catalogue()
+def train_by_hand(
+    request: Request, catalogue: Catalogue, candidate: Candidate, budget: Budget
+) -> Study:
     settings = request.settings(catalogue)
     store.check_is_free(request.out, settings)
     [rate] = request.usable_rates([candidate.front_end.sample_rate_hz], catalogue, "The candidate")

@@ -8,6 +8,7 @@ from pathlib import Path
 from kwsnas import progress
 from kwsnas.cost.costs import Target
 from kwsnas.data import Catalogue, Dataset, load, microphone_warnings, scan
+from kwsnas.data.kept_splits import with_kept_splits
 from kwsnas.data.provenance import Provenance
 from kwsnas.data.streams import longest_keyword_seconds
 from kwsnas.device.emulators import missing_emulator
@@ -34,9 +35,16 @@ class Request:
     noise: Path | None = None
     objectives: Sequence[str] | None = None
     seed: int = 0
+    earlier: Provenance | None = None
+    """Of a training whose splits are kept."""
+    false_wakes: Path | None = None
+    """With `earlier`: a further data folder, all of which trains."""
 
     def catalogue(self) -> Catalogue:
-        catalogue = scan(self.data, self.keywords, self.speech, self.noise)
+        data = [*self.data, self.false_wakes] if self.false_wakes else self.data
+        catalogue = scan(data, self.keywords, self.speech, self.noise)
+        if self.earlier:
+            catalogue = with_kept_splits(catalogue, self.earlier, self.false_wakes)
         if len(catalogue.labels) > MAX_CLASSES:
             raise InputError(
                 f"There are {len(catalogue.keywords)} keywords; the most is {MAX_CLASSES - 2}."

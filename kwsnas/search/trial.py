@@ -5,25 +5,18 @@ from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from kwsnas.codegen.board import image_files
 from kwsnas.codegen.library import Library
-from kwsnas.cost.costs import Basis, estimate
-from kwsnas.cost.usage import Bill, Usage
+from kwsnas.cost.costs import estimate
 from kwsnas.data import Dataset, Pcm
-from kwsnas.device.emulators import board_for, missing_emulator
-from kwsnas.device.firmware import link
-from kwsnas.device.measure import measure
 from kwsnas.device.spotter import Spotter
-from kwsnas.errors import JobError
 from kwsnas.evaluate import listening, robustness, tuning
 from kwsnas.evaluate.quality import Heard
 from kwsnas.graph.graph import Graph
 from kwsnas.graph.model import Model
-from kwsnas.plan import routines
 from kwsnas.search.job import Job, Outcome, Report, Start
 from kwsnas.search.training import train_candidate
 from kwsnas.space.candidate import Candidate
-from kwsnas.spec.profile import HardwareProfile
+from kwsnas.study.emulation import usage_of
 from kwsnas.study.records import Record, SpeakerMisses
 
 if TYPE_CHECKING:
@@ -44,7 +37,7 @@ def run_trial(job: Job, dataset: Dataset, report: Report = lambda _: None) -> Ou
         job, dataset, talk, seconds, lambda x: report(own_share * x)
     )
     graph, clips = library.model.graph, dataset.clips("validation")
-    usage, basis = _usage(library, job.target.profile)
+    usage, basis = usage_of(library, job.target.profile)
     spotter = Spotter(library.files, graph)
     noise = robustness.made_noise(dataset.noise(), dataset.speech("validation"), dataset.rate_hz)
     record = Record(
@@ -88,18 +81,6 @@ def _learn(
     real_speech = bool(dataset.speech("validation"))
     detector = tuning.tuned(heard, target.limits.false_accepts_per_hour, real_speech)
     return candidate, trained, replace(library, model=replace(model, detector=detector))
-
-
-def _usage(library: Library, profile: HardwareProfile) -> tuple[Usage, Basis]:
-    model, plan, core = library.model, library.plan, profile.core
-    files = image_files(library, profile, oversized=True)
-    if missing_emulator(core):
-        link(files, core)
-        return Bill(plan, model.labels).usage(library.block_hops), "estimated"
-    measured = measure(board_for(files, core, model.graph), model, routines.network_functions(plan))
-    if measured.mismatch:
-        raise JobError(f"its C is not bit-exact on the {core}: {measured.mismatch}")
-    return measured.usage, "emulated"
 
 
 def _validation(spotter: Spotter, dataset: Dataset, talk: list[Pcm]) -> Heard:

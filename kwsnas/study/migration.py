@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any
 
-FORMAT = 3
+FORMAT = 4
 """Of studies and exports, the integer arithmetic included."""
 
 _DEFAULT_SPACE_OF_FORMAT_1 = "5ff29f57def77101"

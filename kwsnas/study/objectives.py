@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from kwsnas.errors import InputError
 from kwsnas.spec.mistakes import suggestion
 
-_QUALITIES = {"accuracy": "accuracy", "misses": "miss_rate"}
-_COSTS = {
+QUALITIES = {"accuracy": "accuracy", "misses": "miss_rate"}
+COSTS = {
     "power": "power_mw",
     "flash": "flash_bytes",
     "sram": "sram_bytes",
@@ -17,7 +17,7 @@ _COSTS = {
 
 def resolve(names: Sequence[str] | None, default_quality: str) -> tuple[str, ...]:
     """Metric names, the quality first. One is added if `names` has none."""
-    known = _QUALITIES | _COSTS
+    known = QUALITIES | COSTS
     chosen = []
     for name in names or ("power", "flash"):
         metric = known.get(name.lower(), name.lower())
@@ -27,7 +27,7 @@ def resolve(names: Sequence[str] | None, default_quality: str) -> tuple[str, ...
                 f"Choose from {', '.join(known)}."
             )
         chosen.append(metric)
-    qualities = {metric for metric in chosen if metric in _QUALITIES.values()} or {default_quality}
+    qualities = {metric for metric in chosen if metric in QUALITIES.values()} or {default_quality}
     if len(qualities) > 1:
         raise InputError("Give accuracy or misses as an objective, not both.")
     return tuple(dict.fromkeys([*qualities, *chosen]))

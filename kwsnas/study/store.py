@@ -1,7 +1,8 @@
 """A study folder: study.json, and a file for each trained candidate."""
 
+import copy
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import filelock
 
 from kwsnas import storage
-from kwsnas.cost.costs import Costs
+from kwsnas.cost.costs import Costs, Target
 from kwsnas.errors import InputError
 from kwsnas.graph.model import Model
 from kwsnas.graph.operator import Parameters
@@ -36,12 +37,20 @@ class Study:
             reason = f"it has no {_HEADER}" if folder.exists() else "there is no such folder"
             raise InputError(f"{folder} is not a study: {reason}.")
         header = _header(folder)
-        self.folder, self.identifier, self.settings = folder, header.identifier, header.settings
+        self.folder, self.identifier = folder, header.identifier
         paths = sorted((folder / _TRIALS).glob("*.safetensors"))
-        records = (weights.read_description(Record, path) for path in paths)
-        self.records = Shelf()
+        self._hold(header.settings, (weights.read_description(Record, path) for path in paths))
+
+    def supposing(self, target: Target, records: Iterable[Record]) -> "Study":
+        """A view for reading: the same weights, as other records on another target."""
+        other = copy.copy(self)
+        other._hold(self.settings.model_copy(update={"target": target}), records)
+        return other
+
+    def _hold(self, settings: Settings, records: Iterable[Record]) -> None:
+        self.settings, self.records = settings, Shelf()
         self.records.update((record.trial, record) for record in records)
-        self._figures_of = lru_cache(_FIGURES_KEPT)(partial(figures_of, settings=self.settings))
+        self._figures_of = lru_cache(_FIGURES_KEPT)(partial(figures_of, settings=settings))
         self._verdicts: Digests[Verdict] = Digests()
 
     def save(
@@ -85,6 +94,12 @@ class Study:
 def settings_in(folder: Path) -> Settings | None:
     """Of the study in the folder, if there is one."""
     return _header(folder).settings if (folder / _HEADER).is_file() else None
+
+
+def studies_below(folder: Path) -> list[Path]:
+    """No deeper than two levels."""
+    patterns = (_HEADER, f"*/{_HEADER}", f"*/*/{_HEADER}")
+    return [path.parent for pattern in patterns for path in sorted(folder.glob(pattern))]
 
 
 def check_is_free(folder: Path, settings: Settings) -> None:

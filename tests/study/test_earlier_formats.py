@@ -11,7 +11,7 @@ from kwsnas.study.store import Study
 from tests.commands import contents, kwsnas, kwsnas_json
 
 SPARSE_TRIAL = 1
-SPARSE_KERNELS = {1: "kws_sparse(", 2: "kws_blocks4("}
+SPARSE_KERNELS = {1: "kws_sparse(", 2: "kws_blocks4(", 3: "kws_blocks("}
 
 
 @pytest.fixture(params=SPARSE_KERNELS)

@@ -6,7 +6,8 @@ import pytest
 from benchmarks.made_up_study import MODEL
 from kwsnas.errors import InputError, JobError
 from kwsnas.study import objectives
-from kwsnas.study.front import front, pick
+from kwsnas.study.front import front
+from kwsnas.study.picking import pick
 from kwsnas.study.records import SpeakerMisses
 from kwsnas.study.store import Study
 from kwsnas.tracking.of_study import Viewer

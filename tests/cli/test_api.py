@@ -1,0 +1,166 @@
+"""The Python API, and what only it and the commands on top of it do: repricing and retraining."""
+
+import inspect
+import shutil
+import sqlite3
+import typing
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from kwsnas import api
+from kwsnas.cli import designing, exports, studies
+from kwsnas.cli.groups import spread
+from kwsnas.data import DEMO_FOLDER, read_whole, scan, write_wav
+from kwsnas.data.provenance import Provenance
+from kwsnas.export.false_wakes import FalseWakes
+from kwsnas.export.folder import Export
+from kwsnas.folders import shipped
+from kwsnas.study.store import Study
+from tests.commands import contents, kwsnas, kwsnas_json
+from tests.study.samples import record, study_of
+
+COSTS = ("sram_bytes", "flash_bytes", "cycles_per_second")
+
+
+def options_of(function):
+    parameters = inspect.signature(function).parameters
+    if "options" not in parameters:
+        return set(parameters)
+    [more] = typing.get_args(parameters["options"].annotation)
+    return set(parameters) - {"options"} | set(more.__annotations__)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        designing.search,
+        designing.estimate,
+        designing.train,
+        studies.front,
+        studies.export,
+        exports.verify,
+        exports.evaluate,
+        exports.detect,
+    ],
+)
+def test_a_function_takes_the_options_of_its_command(command):
+    taken = options_of(getattr(api, command.__name__))
+    if command is designing.train:
+        taken |= options_of(api.retrain) - {"export"} | {"earlier"}
+    assert taken == options_of(spread(command)) - {"as_json"}
+
+
+def test_a_mistyped_limit_is_not_ignored(searched, tmp_path):
+    with pytest.raises(TypeError, match="Did you mean 'max_power'"):
+        api.search(target="stm32l072", out=tmp_path / "study", max_powr="1mW")
+    with pytest.raises(TypeError, match="max_srm"):
+        api.front(searched / "study", max_srm=4096)
+    with pytest.raises(api.InputError, match="--max-power: '5' needs a unit"):
+        api.estimate("causal-48", target="stm32l072", max_power=5)
+    assert not any(tmp_path.iterdir())
+
+
+def test_other_limits_refilter_the_front_and_change_nothing(study):
+    before, whole = contents(study), api.front(study)
+    least = min(point.flash_bytes for point in whole)
+    assert {point.flash_bytes for point in api.front(study, max_flash=least)} == {least}
+    assert api.front(study, max_flash=least - 1) == []
+    assert contents(study) == before
+
+
+def test_a_front_for_another_chip_has_the_figures_of_its_export(study, tmp_path):
+    before, own = contents(study), {t: r.quality for t, r in Study(study).records.items()}
+    best, *_ = points = kwsnas_json("front", study, "--target", "stm32l4r5")
+    assert contents(study) == before
+    assert all(point["accuracy"] == own[point["trial"]].accuracy for point in points)
+    assert {point["basis"]["flash_bytes"] for point in points} == {"emulated"}
+
+    done = api.export(study, out=tmp_path / "fw", target="stm32l4r5")
+    assert done.trial == best["trial"]
+    assert Export(tmp_path / "fw").manifest.target.profile.core == "cortex-m4"
+    verified = api.verify(tmp_path / "fw")
+    assert verified.mismatch is None
+    assert [verified.emulated.figures()[name] for name in COSTS] == [best[name] for name in COSTS]
+    assert best["cycles_per_second"] < Study(study).records[done.trial].usage.cycles_per_second
+
+
+def test_a_chip_without_the_sample_rate_is_refused(tmp_path):
+    study = study_of(tmp_path / "study", [record(0, 0.9)])
+    lacking = f"{study.records[0].candidate.front_end.sample_rate_hz // 1000} kHz"
+    other = "8 kHz" if lacking == "16 kHz" else "16 kHz"
+    text = (shipped("hardware_profiles") / "stm32l072.yaml").read_text()
+    (tmp_path / "odd.yaml").write_text(text.replace("[8 kHz, 16 kHz]", f"[{other}]"))
+    with pytest.raises(api.InputError, match=f"cannot sample at {lacking}"):
+        api.front(study.folder, target=tmp_path / "odd.yaml")
+
+
+def test_an_mlflow_run_is_exported_with_or_without_its_study(study, monkeypatch):
+    with closing(sqlite3.connect(study / "mlflow.db")) as runs:
+        trials = dict(runs.execute("SELECT value, run_uuid FROM tags WHERE key = 'trial'"))
+    monkeypatch.chdir(study.parent)
+    assert api.export(study, pick=trials["1"], out="one").trial == 1
+    assert "Exported trial 2" in kwsnas("export", trials["2"], "--out", "two").stdout
+    with pytest.raises(api.InputError, match=f"No trial of .* has the MLflow run {'0' * 32}"):
+        api.export(study, pick="0" * 32, out="none")
+
+
+def test_a_false_wake_is_cut_where_it_fires(searched, tmp_path):
+    export = Export(searched / "fw")
+    rate = export.graph.front_end.sample_rate_hz
+    hiss = np.random.default_rng(0).integers(-9, 9, 6 * rate, np.int16)
+    word = read_whole(min((DEMO_FOLDER / "yes").iterdir()), rate)
+    recording = np.concatenate([hiss, word, hiss])
+    FalseWakes({"one": recording}).write_clips(export.spotter(), 1, tmp_path)
+    [cut] = (read_whole(path, rate) for path in tmp_path.rglob("*.wav"))
+    assert len(cut) == rate
+    assert np.square(cut, dtype=float).sum() > 0.8 * np.square(word, dtype=float).sum()
+
+
+def test_retraining_keeps_the_splits_and_learns_from_false_wakes(searched, tmp_path):
+    old = Export(searched / "fw")
+    rate, words = old.graph.front_end.sample_rate_hz, tmp_path / "words"
+    for path in DEMO_FOLDER.glob("*/*"):  # under other names, each speaker hashes anew
+        (words / path.parent.name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, words / path.parent.name / f"renamed-{path.name}")
+    # A sound that it takes for a keyword, and that training never makes: "yes" with a whistle.
+    for number, path in enumerate(sorted((DEMO_FOLDER / "yes").iterdir())[:40]):
+        pcm = read_whole(path, rate) / 2
+        whistle = 0.5 * pcm.std() * np.sin(2 * np.pi * 3300 / rate * np.arange(len(pcm)))
+        write_wav(tmp_path / "wakes" / f"{number}.wav", (pcm + whistle).astype(np.int16), rate)
+
+    given = ["--data", words, "--false-wakes", tmp_path / "wakes", "--out", tmp_path / "again"]
+    printed = kwsnas("train", "--from", old.folder, *given).stdout
+
+    new = Study(tmp_path / "again")
+    assert new.settings.target == old.manifest.target
+    assert new.records[0].candidate == old.manifest.record.candidate
+    assert [source.name for source in new.settings.data.sources] == ["words", "false wakes"]
+    files = scan([], None).clips
+    for split in Provenance.model_fields:
+        then, now = (
+            data.provenance.files_in(files, split)
+            for data in (old.manifest.data, new.settings.data)
+        )
+        assert now == then != []
+    [row] = (line for line in printed.splitlines() if "false wakes, trained on" in line)
+    assert row.endswith("better"), printed
+    assert "false wakes, held out" in printed
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (["--from", "FW"], "Give --data"),
+        (["--from", "FW", "--data", DEMO_FOLDER, "--keywords", "yes"], "--from keeps those"),
+        (["causal-48", "--from", "FW"], "not both"),
+        (["causal-48", "--target", "stm32l072", "--false-wakes", "."], "needs --from"),
+        (["causal-48"], "Give --target"),
+        ([], "Give a CANDIDATE"),
+    ],
+)
+def test_train_names_what_it_lacks(searched, tmp_path, given, message):
+    given = [searched / "fw" if each == "FW" else each for each in given]
+    assert message in kwsnas("train", *given, "--out", tmp_path / "study", status=2).stderr
+    assert not any(tmp_path.iterdir())
