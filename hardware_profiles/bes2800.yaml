@@ -1,5 +1,5 @@
 # An earbud on a BES2800. Its maker publishes no data, so nearly all of this is assumed.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: bes2800
 core: cortex-m55
 sram: 512 KiB

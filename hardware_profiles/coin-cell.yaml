@@ -1,5 +1,5 @@
 # A whole product: an STM32U083 behind a sound detector and a buck converter, on for half the day.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: coin-cell
 core: cortex-m0plus
 sram: 40 KiB

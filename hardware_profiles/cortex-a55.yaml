@@ -1,5 +1,5 @@
 # One Cortex-A55 core of a phone, running Linux. The memory is a budget, and the power a guess.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: cortex-a55
 core: cortex-a55
 sram: 4 MiB  # the program's data

@@ -1,5 +1,5 @@
 # i.MX RT1064, with its FlexRAM divided as at reset, and a PDM microphone on a coin cell.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: imxrt1064
 core: cortex-m7
 sram: 1 MiB

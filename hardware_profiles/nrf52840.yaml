@@ -1,5 +1,5 @@
 # nRF52840, with its internal DC/DC converter on, with a PDM microphone on a coin cell.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: nrf52840
 core: cortex-m4
 sram: 256 KiB

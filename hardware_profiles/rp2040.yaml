@@ -1,5 +1,5 @@
 # RP2040 with 2 MiB of QSPI Flash, and a PDM microphone on a coin cell.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: rp2040
 core: cortex-m0plus
 sram: 264 KiB

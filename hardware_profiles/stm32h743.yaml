@@ -1,5 +1,5 @@
 # STM32H743, on its internal linear regulator, with a PDM microphone on a coin cell.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: stm32h743
 core: cortex-m7
 sram: 992 KiB

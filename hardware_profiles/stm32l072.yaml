@@ -1,5 +1,5 @@
 # STM32L072CZ, with a PDM microphone on a coin cell.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: stm32l072
 core: cortex-m0plus
 sram: 20 KiB

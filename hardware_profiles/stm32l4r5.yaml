@@ -1,5 +1,5 @@
 # STM32L4R5, on its internal linear regulator, with a PDM microphone on a coin cell.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: stm32l4r5
 core: cortex-m4
 sram: 640 KiB

@@ -1,5 +1,5 @@
 # STM32U575, at 1.8 V on its internal buck converter, with a PDM microphone on a coin cell.
-# Copy this file to describe your own board; docs/profiles.md explains every key.
+# docs/profiles.md explains every key. When you change a figure, change its source too.
 name: stm32u575
 core: cortex-m33
 sram: 768 KiB

@@ -1,5 +1,6 @@
-# Every kind of compression, by layer, on one network: docs/compression.md explains them.
+# Every kind of compression, by layer, on one network.
 # Put your own front end and network here. Trials then start from each other's float weights.
+# docs/compression.md explains the keys.
 
 front_end: {sample_rate_hz: 16000, window_ms: 30, hop_ms: 20, bands: 32}
 

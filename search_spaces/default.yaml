@@ -1,5 +1,5 @@
-# The default space. Copy it to make your own: docs/spaces.md and docs/compression.md explain every key.
-# A list is a choice; anything else is fixed.
+# The default space: convolutional networks, their front ends and their compression.
+# A list is a choice; anything else is fixed. docs/spaces.md and docs/compression.md explain every key.
 
 front_end:
   sample_rate_hz: [8000, 16000]

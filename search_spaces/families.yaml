@@ -1,4 +1,5 @@
-# The families that the default space leaves out, with either head. docs/families.md explains the keys.
+# The families that the default space leaves out, with either head.
+# docs/families.md explains the keys.
 
 front_end:
   sample_rate_hz: [8000, 16000]

@@ -10,7 +10,7 @@ from typing import NoReturn
 import typer
 
 from kwsnas import progress
-from kwsnas.cli import boards, designing, exports, recordings, studies
+from kwsnas.cli import boards, designing, exports, recordings, shipped, studies, tflite
 from kwsnas.cli.groups import spread
 from kwsnas.errors import InputError, JobError
 
@@ -32,11 +32,14 @@ for _command in (
     exports.verify,
     exports.evaluate,
     exports.detect,
+    tflite.tflite,
     boards.calibrate,
     designing.estimate,
     designing.train,
     recordings.data,
     recordings.synth,
+    shipped.targets,
+    shipped.spaces,
 ):
     app.command()(spread(_command))
 

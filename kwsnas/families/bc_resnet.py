@@ -22,9 +22,13 @@ class Block(Value):
     """Filters along frequency. Their mean goes through time, and is added back to every band."""
 
     channels: Channels
+    """Of its output."""
     kernel: KernelSize = 3
+    """Taps along time."""
     dilation: int = Field(1, ge=1, le=16, strict=True)
+    """The frames from one tap to the next."""
     band_stride: Stride = 1
+    """Bands in for each band out."""
 
     def after(self, graph: Graph, name: str) -> Graph:
         mix = Convolution(channels=self.channels, relu=False, fixed=FIXED_WIDTH)
@@ -54,9 +58,13 @@ class BcResnet(Family):
     }
 
     family: Literal["bc_resnet"]
+    """The broadcast-residual network, made causal."""
     stem: Stage
+    """A full convolution over time and frequency."""
     blocks: tuple[Block, ...] = Field(min_length=1, max_length=MAX_BLOCKS)
+    """Each filters along frequency, and the mean of the bands along time."""
     head_channels: Channels = 32
+    """Of the last convolution."""
 
     def body(self, front_end: FrontEnd) -> Graph:
         graph = Graph(front_end, Frame(front_end.features, 1, FEATURE_ZERO))

@@ -18,10 +18,13 @@ from kwsnas.spec.model import Value
 
 class Block(Value):
     feed_forward: int = Field(ge=2, le=2048, strict=True)
+    """The width inside each of its two feed-forward modules."""
     heads: int = Field(4, ge=1, le=16, strict=True)
+    """Of attention."""
     context: int = Field(16, ge=2, le=128, strict=True)
     """The frames that attention sees, the present one included."""
     kernel: KernelSize = 7
+    """The taps of its convolution module."""
 
     def modules(self, width: int) -> dict[str, dict[str, Operator]]:
         """Each is added to its input. Its norm and its last convolution are left out."""
@@ -54,9 +57,11 @@ class Conformer(Family):
     }
 
     family: Literal["conformer"]
+    """The Conformer, causal and with a bounded context."""
     convolutions: tuple[Stem, ...] = Field(min_length=1, max_length=MAX_BLOCKS)
     """The channels of the last are the width of every block."""
     blocks: tuple[Block, ...] = Field(min_length=1, max_length=MAX_BLOCKS)
+    """Each has four modules: feed-forward, attention, convolution and feed-forward."""
 
     def body(self, front_end: FrontEnd) -> Graph:
         graph = along_time(front_end, self.convolutions, FIXED_WIDTH).then("norm", LayerNorm())

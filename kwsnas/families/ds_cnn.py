@@ -14,10 +14,15 @@ from kwsnas.spec.model import Value
 
 class Stage(Value):
     channels: Channels
+    """Of its output."""
     time_kernel: KernelSize = 3
+    """Taps along time."""
     band_kernel: KernelSize = 3
+    """Taps along frequency."""
     time_stride: Stride = 1
+    """Frames in for each frame out."""
     band_stride: Stride = 1
+    """Bands in for each band out."""
 
     def taps(self, graph: Graph) -> dict[str, Any]:
         if graph.replay:
@@ -35,10 +40,13 @@ class DsCnn(Family):
     }
 
     family: Literal["ds_cnn"]
+    """Convolutions over time and frequency."""
     window_every_ms: float | None = Field(None, ge=10, le=1000)
     """How often the whole reach is computed afresh; None streams, computing each frame once."""
     stem: Stage
+    """A full convolution."""
     blocks: tuple[Stage, ...] = Field(min_length=1, max_length=MAX_BLOCKS)
+    """Each is a depthwise convolution, then a 1x1 convolution."""
 
     def body(self, front_end: FrontEnd) -> Graph:
         replay = None

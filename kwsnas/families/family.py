@@ -23,8 +23,11 @@ class Stem(Value):
     """A full convolution along time."""
 
     channels: Channels
+    """Of its output."""
     kernel: KernelSize = 3
+    """Taps along time."""
     stride: Stride = 2
+    """Frames in for each frame out."""
 
 
 class Family(Value):
@@ -33,7 +36,7 @@ class Family(Value):
 
     family: str
     reach_ms: float = Field(1000, ge=200, le=3000)
-    """The audio that one set of scores rests on, at least."""
+    """The audio that one set of scores rests on, at least. Default: 1000."""
 
     @classmethod
     def names(cls) -> tuple[str, ...]:
@@ -50,12 +53,12 @@ class Family(Value):
     def reach_hops(self, front_end: FrontEnd) -> int:
         return max(int((self.reach_ms - front_end.window_ms) // front_end.hop_ms) + 1, 1)
 
-    def graph(self, front_end: FrontEnd, outputs: int, spells: bool = False) -> Graph:
+    def with_head(self, body: Graph, outputs: int, spells: bool = False) -> Graph:
         """Averages over frequency, then over what the body leaves of the reach, and classifies.
 
         A head that `spells` takes no mean over time, which would blur the order of the units.
         """
-        graph = self.body(front_end)
+        graph = body
         if graph.output.positions > 1:
             graph = graph.then("band_mean", Mean(frequency=Taps(graph.output.positions)))
         if graph.replay:

@@ -16,12 +16,15 @@ class Block(Value):
     """Projects its input, filters each channel along time, and widens the result again."""
 
     channels: Channels
+    """Of its output."""
     projection: Channels
+    """The channels that it filters along time."""
     taps: int = Field(8, ge=0, le=32, strict=True)
-    """Into the past, besides the frame itself."""
+    """Taps into the past, besides the frame itself."""
     look_ahead: int = Field(0, ge=0, le=8, strict=True)
     """Taps into the future."""
     dilation: int = Field(1, ge=1, le=16, strict=True)
+    """The frames from one tap to the next."""
 
 
 class Fsmn(Family):
@@ -37,8 +40,11 @@ class Fsmn(Family):
     }
 
     family: Literal["fsmn"]
+    """The compact feedforward sequential memory network."""
     convolutions: tuple[Stem, ...] = Field((), max_length=MAX_BLOCKS)
+    """Full convolutions along time, in front of the blocks."""
     blocks: tuple[Block, ...] = Field(min_length=1, max_length=MAX_BLOCKS)
+    """Each projects its input, filters it along time, and widens it again."""
 
     def body(self, front_end: FrontEnd) -> Graph:
         graph = along_time(front_end, self.convolutions)

@@ -17,6 +17,7 @@ _CELLS: dict[str, type[Cell]] = {"lstm": Lstm, "gru": Gru}
 
 class Block(Value):
     channels: Channels
+    """Its units."""
 
 
 class Recurrent(Family):
@@ -26,8 +27,11 @@ class Recurrent(Family):
     }
 
     family: Literal["lstm", "gru"]
+    """Recurrent layers, behind any number of convolutions."""
     convolutions: tuple[Stem, ...] = Field((), max_length=MAX_BLOCKS)
+    """Full convolutions along time, in front of the blocks."""
     blocks: tuple[Block, ...] = Field(min_length=1, max_length=MAX_BLOCKS)
+    """Each is one recurrent layer."""
 
     def body(self, front_end: FrontEnd) -> Graph:
         graph, kind = along_time(front_end, self.convolutions), _CELLS[self.family]

@@ -25,10 +25,15 @@ class Block(Value):
     """A depthwise convolution along time, then a 1x1 convolution."""
 
     channels: Channels
+    """Of its output."""
     kernel: KernelSize = 7
+    """Taps along time."""
     stride: Stride = 1
+    """Frames in for each frame out."""
     dilation: int = Field(1, ge=1, le=16, strict=True)
+    """The frames from one tap to the next."""
     residual: bool = True
+    """Adds the block's input to the channels that both have."""
 
 
 class Temporal(Family):
@@ -38,8 +43,11 @@ class Temporal(Family):
     }
 
     family: Literal["temporal"]
+    """Causal convolutions along time, with a frame's features as channels."""
     stem: Stem
+    """A full convolution along time."""
     blocks: tuple[Block, ...] = Field(min_length=1, max_length=MAX_BLOCKS)
+    """Each is a depthwise convolution along time, then a 1x1 convolution."""
 
     def body(self, front_end: FrontEnd) -> Graph:
         graph = along_time(front_end, [self.stem])

@@ -6,17 +6,18 @@ from functools import lru_cache
 from typing import Any, Self
 
 import yaml
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 from pydantic_core import PydanticCustomError
 
-from kwsnas import folders
+from kwsnas.errors import InputError
 from kwsnas.families import Network
 from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.graph import Graph, Layer
 from kwsnas.graph.operators import GROUP_SIZES
 from kwsnas.space.compression import ByLayer, Quantization, Sparsity, check_keys, compressed, wishes
-from kwsnas.space.ctc import OptionalCtc, UnspellableError
-from kwsnas.spec import files
+from kwsnas.space.ctc import Ctc, OptionalCtc, UnspellableError
+from kwsnas.space.notation import check_has_no_choices, normalised
+from kwsnas.spec import files, kinds
 from kwsnas.spec.model import Value
 
 MAX_CLASSES = 256
@@ -26,15 +27,9 @@ _LONGEST_LOOK_AHEAD_MS = 250  # training and scoring wait no longer for a word's
 
 class Distillation(Value):
     weight: float = Field(0, ge=0, le=1)
-    """The teacher's share of the loss; 0 needs no teacher."""
+    """The teacher's share of the loss. 0, the default, needs no teacher."""
     temperature: float = Field(2, ge=1, le=20)
-
-    @field_validator("weight", mode="before")
-    @classmethod
-    def _is_no_switch(cls, given: object) -> object:
-        if given is True:
-            raise PydanticCustomError("no_switch", "should be a number, such as 0.5")
-        return given
+    """Softens both sets of answers. Default: 2."""
 
     @model_validator(mode="after")
     def _has_a_weight(self) -> Self:
@@ -44,16 +39,26 @@ class Distillation(Value):
 
 
 class Candidate(Value):
+    """One keyword spotter: its front end, its network, and how that is compressed."""
+
     front_end: FrontEnd
+    """From samples to features: sample rate, window, hop and mel bands."""
     network: Network
+    """Its `family` says which other keys it takes."""
     ctc: OptionalCtc = None
+    """Spells the keywords as letters or syllables: true, false or its keys."""
     quantization: Quantization = Quantization()
+    """Bit widths and scales, of all layers."""
     sparsity: Sparsity = Sparsity()
+    """Pruning of the convolutions that mix channels, the classifier excepted."""
     layers: ByLayer = ByLayer({})
+    """Compression by layer. A key is a layer's name, such as block2_mix, or a part of it."""
     distillation: Distillation = Distillation()
+    """Learning from a larger teacher too."""
     smoothing_steps: int = Field(1, ge=1, le=16, strict=True)
+    """Scores are the mean of this many steps. Each adds a step of latency. Default: 1."""
     energy_gate: bool = Field(False, strict=True)
-    """Skip the FFT and the network in quiet."""
+    """Skips the FFT and the network in quiet."""
     classes: int = Field(12, ge=3, le=MAX_CLASSES, strict=True)
     """The keywords, `unknown` and `silence`. Training sets it from the data."""
 
@@ -76,8 +81,13 @@ class Candidate(Value):
 
     @classmethod
     def load(cls, name_or_path: str) -> Self:
-        shipped = folders.shipped("search_spaces") / "candidates"
-        return files.load(cls, files.find(name_or_path, shipped, "candidate"))
+        path, data = kinds.read("design", name_or_path)
+        try:
+            check_has_no_choices(data, [cls])
+            data = normalised(data, [cls])
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return files.validate(cls, data, str(path))
 
     @property
     def graph(self) -> Graph:
@@ -91,7 +101,7 @@ class Candidate(Value):
 
     @property
     def is_narrowed(self) -> bool:
-        return self.graph.widths != _uncompressed(self).widths
+        return self.graph.widths != self._uncompressed.widths
 
     @property
     def identity(self) -> Hashable:
@@ -129,10 +139,7 @@ class Candidate(Value):
         if not self.ctc:
             return adapted
         adapted = adapted.model_copy(update={"ctc": self.ctc.for_keywords(labels[:-2])})
-        try:
-            graph = adapted.graph
-        except ValueError as error:
-            raise UnspellableError(f"{error}.") from None
+        graph = adapted.graph
         assert graph.spelling
         for keyword, path in zip(labels, graph.spelling.paths, strict=False):
             if len(path) > graph.spelling.window_steps:
@@ -154,6 +161,10 @@ class Candidate(Value):
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
 
+    @property
+    def _uncompressed(self) -> Graph:
+        return _uncompressed(self.front_end, self.network, self.ctc, self.classes)
+
     def _compressions(self) -> Iterator[str]:
         layers = self.graph.layers
         if (bits := sorted({layer.weight_bits for layer in layers} - {0})) != [8]:
@@ -170,7 +181,7 @@ class Candidate(Value):
 
 @lru_cache(maxsize=256)
 def _graph(candidate: Candidate) -> Graph:
-    graph = _uncompressed(candidate)
+    graph = candidate._uncompressed
     return replace(
         graph.with_operators(lambda layer: compressed(layer, candidate.wishes(layer))),
         smoothing_steps=1 if candidate.ctc else candidate.smoothing_steps,
@@ -178,10 +189,10 @@ def _graph(candidate: Candidate) -> Graph:
     )
 
 
-def _uncompressed(candidate: Candidate) -> Graph:
-    network, front_end, ctc = candidate.network, candidate.front_end, candidate.ctc
+@lru_cache(maxsize=256)
+def _uncompressed(front_end: FrontEnd, network: Network, ctc: Ctc | None, classes: int) -> Graph:
+    body = network.body(front_end)
     if not ctc:
-        return network.graph(front_end, candidate.classes)
-    window_steps = int((ctc.window_ms or network.reach_ms) / network.body(front_end).step_ms)
-    spelling = ctc.spelling(candidate.classes - 2, window_steps)
-    return replace(network.graph(front_end, spelling.units + 2, spells=True), spelling=spelling)
+        return network.with_head(body, classes)
+    spelling = ctc.spelling(classes - 2, int((ctc.window_ms or network.reach_ms) / body.step_ms))
+    return replace(network.with_head(body, spelling.units + 2, spells=True), spelling=spelling)

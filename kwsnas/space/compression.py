@@ -48,29 +48,39 @@ _UNCOMPRESSED = {"channels": 0, "activations": "int8"}
 
 class Quantization(Value):
     weights: WeightBits = "int8"
+    """The width of a weight."""
     activations: ActivationBits = "int8"
+    """The width of a layer's output."""
     granularity: Granularity = "per_channel"
+    """The weights that share a scale."""
 
 
 class Sparsity(Value):
     """Of the convolutions that mix channels, the classifier excepted."""
 
     share: Share = 0
-    """Of their weights. Training moves it between layers, at no higher cost."""
+    """Of the weights that are pruned. Training moves it between layers, at no higher cost."""
     pattern: Pattern = "output_blocks"
+    """What is pruned together: one input of four outputs, four inputs of one, or one weight."""
     channels: ChannelShare = 0
-    """The share of their output channels that is removed."""
+    """The share of output channels that is removed."""
 
 
 class LayerChoices(Value):
     """None leaves the choice to `quantization` and `sparsity`."""
 
     weights: WeightBits | None = None
+    """In place of `quantization.weights`."""
     activations: ActivationBits | None = None
+    """In place of `quantization.activations`."""
     granularity: Granularity | None = None
+    """In place of `quantization.granularity`."""
     share: Share | None = None
+    """In place of `sparsity.share`."""
     pattern: Pattern | None = None
+    """In place of `sparsity.pattern`."""
     channels: ChannelShare | None = None
+    """In place of `sparsity.channels`."""
 
     @model_serializer
     def given(self) -> dict[str, Any]:

@@ -22,8 +22,8 @@ _TYPICAL_LETTERS = 5
 Units = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class UnspellableError(InputError):
-    """By this design. Another of its space may do."""
+class UnspellableError(InputError, ValueError):
+    """By this design. Another of its space may do, so to pydantic it is a clash like any other."""
 
 
 class Spellings(RootModel[dict[str, Units]]):
@@ -40,10 +40,11 @@ class Spellings(RootModel[dict[str, Units]]):
 
 class Ctc(Value):
     spellings: Spellings = Spellings({})
-    """Training adds the other keywords, spelled by their letters."""
+    """By keyword, its units with spaces between them. The others are spelled by their letters."""
     alphabet: str = ""
     """Letters that get an output even where no keyword has them."""
     unit_threshold: float = Field(0.02, gt=0, lt=1)
+    """Below this score, a unit counts as not heard. Default: 0.02."""
     window_ms: float | None = Field(None, ge=100, le=5000)
     """From a keyword's first unit to its last, at most. None is the network's reach."""
 
@@ -65,8 +66,8 @@ class Ctc(Value):
         spelled += [[*islice(letters, _TYPICAL_LETTERS)] for _ in range(keywords - len(spelled))]
         units = sorted({*"".join(self.alphabet.split()), *(x for each in spelled for x in each)})
         if len(units) > _MOST_UNITS or max(map(len, spelled)) > _LONGEST_SPELLING:
-            raise ValueError(
-                f"ctc takes up to {_MOST_UNITS} units, and {_LONGEST_SPELLING} in a keyword"
+            raise UnspellableError(
+                f"ctc takes up to {_MOST_UNITS} units, and {_LONGEST_SPELLING} in a keyword."
             )
         return Spelling(
             max(len(units), len(spelled)),  # the self-test reads a logit for each label
@@ -80,7 +81,9 @@ def _from_a_switch(given: object) -> object:
     return ({} if given else None) if isinstance(given, bool) else given
 
 
-OptionalCtc = Annotated[Ctc | None, BeforeValidator(_from_a_switch)]
+OptionalCtc = Annotated[
+    Ctc | None, BeforeValidator(_from_a_switch, json_schema_input_type=bool | Ctc | None)
+]
 
 
 def _plain(text: str) -> str:

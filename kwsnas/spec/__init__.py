@@ -1,4 +1,4 @@
-"""Hardware profiles, limits, units and the reading of YAML."""
+"""Hardware profiles, limits, units and the reading of YAML.
 
-# Modules, not their contents: the command line imports `units` without waiting for pydantic.
-__all__ = ["board", "cores", "files", "limits", "memory", "model", "profile", "quantities", "units"]
+It imports none of its modules, so that the command line gets `units` without waiting for pydantic.
+"""

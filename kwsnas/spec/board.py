@@ -5,12 +5,11 @@ An attribute's name gives its unit. Its key in a file does not, since the value 
 
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from kwsnas.errors import InputError
-from kwsnas.spec.model import Value
+from kwsnas.spec.model import Section
 from kwsnas.spec.quantities import (
-    CURRENT_PER_MEGAHERTZ,
+    CoreCurrent,
     Count,
     Decibels,
     Hertz,
@@ -21,20 +20,20 @@ from kwsnas.spec.quantities import (
     PerHour,
     SampleRate,
     Volts,
+    amount,
 )
-
-
-class Section(Value):
-    """Dumps with the keys of the file, so that a dump is itself a valid file."""
-
-    model_config = ConfigDict(serialize_by_alias=True, coerce_numbers_to_str=True)
+from kwsnas.spec.units import CURRENT_PER_MEGAHERTZ
 
 
 class ClockPoint(Section):
     frequency_hz: Hertz = Field(alias="frequency")
+    """Of the core, like 32 MHz."""
     wait_states: Count = Field(default=0, ge=0, le=31)
-    run_ua: Microamperes = Field(alias="run")
-    sleep_ua: Microamperes = Field(alias="sleep")
+    """Of the Flash, at this point. Default: 0."""
+    run_ua: CoreCurrent = Field(alias="run")
+    """The core's current while it computes: whole, like 7 mA, or like 185 uA/MHz."""
+    sleep_ua: CoreCurrent = Field(alias="sleep")
+    """The same between blocks, with capture running, so not the Stop current."""
 
     @field_validator("frequency_hz")
     @classmethod
@@ -49,10 +48,7 @@ class ClockPoint(Section):
         """Datasheets give some currents whole and some by the MHz."""
         if "hz" not in str(written).lower() or "frequency_hz" not in info.data:
             return written
-        try:
-            per_megahertz = CURRENT_PER_MEGAHERTZ.parse(written)
-        except InputError as error:
-            raise ValueError(str(error)) from None
+        per_megahertz = amount(CURRENT_PER_MEGAHERTZ, written)
         return f"{per_megahertz * info.data['frequency_hz'] / 1e6!r} uA"
 
     @field_validator("run_ua")
@@ -80,18 +76,25 @@ class Capture(Section):
     """Getting samples into memory: the audio peripheral, its clock and DMA."""
 
     current_ua: Microamperes = Field(alias="current")
+    """Of the audio peripheral, its clock and DMA, like 100 uA."""
     pdm_cycles_per_sample: Count = Field(default=0, ge=0, le=100_000)
+    """Of decimation in software. Above 0, the default, exports hold a decimator."""
 
 
 class MicrophoneMode(Section):
     up_to_hz: SampleRate = Field(alias="up_to")
+    """The highest sample rate of this mode, like 8 kHz."""
     current_ua: Microamperes = Field(alias="current")
+    """In this mode, like 235 uA."""
 
 
 class Microphone(Section):
     modes: tuple[MicrophoneMode, ...] = Field(min_length=1)
+    """Its current up to each sample rate. The lowest that reaches the rate is used."""
     sensitivity_dbfs: Decibels = Field(default=-26.0, alias="sensitivity", le=0)
+    """The level of a 94 dB SPL tone. Default: -26 dBFS."""
     gain_db: Decibels = Field(default=0.0, alias="gain")
+    """Applied before kws_push, by the decimator if there is one. Default: 0 dB."""
 
     def current_ua(self, sample_rate_hz: int) -> float:
         """In the thriftiest mode that reaches the rate."""
@@ -102,10 +105,13 @@ class WakeOnSound(Section):
     """A sound detector that keeps microphone, capture and core asleep until it hears something."""
 
     current_ua: Microamperes = Field(alias="current")
+    """The detector's own, like 65 uA."""
     wake_ms: Milliseconds = Field(alias="wake_time")
+    """From a sound to the first sample, like 25 ms."""
     wakes_per_hour: PerHour | None = Field(default=None, alias="wakes")
+    """How often it wakes while on, like 100/day. Each wake draws the full current."""
     standby_ua: Microamperes = Field(default=0.0, alias="standby")
-    """What the sleeping parts still draw."""
+    """What the sleeping parts still draw. Default: 0."""
 
     @field_validator("current_ua")
     @classmethod
@@ -117,12 +123,16 @@ class WakeOnSound(Section):
 
 class NoRegulator(Section):
     kind: Literal["none"] = "none"
+    """The battery feeds the chip directly."""
 
 
 class _StepDown(Section):
     output_volts: Volts = Field(alias="output")
+    """Like 1.8 V."""
     lowest_output_volts: Volts | None = Field(default=None, alias="lowest_output")
+    """An output below this is refused."""
     quiescent_ua: Microamperes = Field(default=0.0, alias="quiescent")
+    """Its own current, like 360 nA. Default: 0."""
 
     @model_validator(mode="after")
     def _reaches_its_output(self) -> Self:
@@ -136,11 +146,14 @@ class _StepDown(Section):
 
 class LinearRegulator(_StepDown):
     kind: Literal["linear"]
+    """The battery gives the same current as the load takes."""
 
 
 class BuckRegulator(_StepDown):
     kind: Literal["buck"]
-    efficiency_percent: Percent = Field(alias="efficiency")
+    """A switching converter."""
+    efficiency_percent: Percent = Field(alias="efficiency", json_schema_extra={"maximum": 1})
+    """Like 90% or 0.9."""
 
     @field_validator("efficiency_percent")
     @classmethod
@@ -155,5 +168,8 @@ Regulator = Annotated[NoRegulator | LinearRegulator | BuckRegulator, Field(discr
 
 class Battery(Section):
     volts: Volts = Field(alias="voltage")
+    """Nominal, like 3 V."""
     capacity_mah: MilliampereHours = Field(alias="capacity")
+    """Nominal, like 225 mAh."""
     continuous_limit_ua: Microamperes | None = Field(default=None, alias="continuous_limit")
+    """A design that draws more with its gates open is flagged, not rejected."""

@@ -71,6 +71,11 @@ def resolve_limits(
     chosen["time_share"] = 1 if "cycles_per_second" in chosen else _DEFAULT_SHARE
     limits = files.validate(Limits, chosen, "limits")
     _check_against_chip(limits, profile)
+    if limits.battery_life_hours and limits.battery_life_hours < 1:
+        raise InputError(
+            f"The battery life asked for is only {format_seconds(3600 * limits.battery_life_hours)}"
+            ". Here m is minutes: for months, write it like 6mo."
+        )
     # Or the export's own image would not link, or a product would have no room for its decimator.
     decimates = profile.capture.pdm_cycles_per_sample > 0
     sram_room = profile.largest_bank_bytes - max(SELF_TEST_SRAM_BYTES, decimates * PDM_SRAM_BYTES)

@@ -3,14 +3,14 @@
 import difflib
 import re
 import reprlib
-from collections.abc import Iterable, Iterator
-from typing import Literal, get_args, get_origin
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from pydantic import BaseModel, RootModel, ValidationError
 from pydantic_core import ErrorDetails
 
-Steps = tuple[int | str, ...]
+from kwsnas.spec.keys import Steps, dotted, keys_at, sections_with, types_in
 
+_MOST_PLACES_NAMED = 3
 _EXPECTED = {
     **dict.fromkeys(["model_type", "model_attributes_type", "dict_type"], "`key: value` lines"),
     **dict.fromkeys(["tuple_type", "list_type", "frozen_set_type"], "a list, written [a, b]"),
@@ -21,8 +21,21 @@ _EXPECTED = {
 }
 
 
+class Mistake(NamedTuple):
+    path: Steps
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{dotted(self.path)}: {self.problem}" if self.path else self.problem
+
+
 def suggestion(written: object, choices: Iterable[str]) -> str:
     """A sentence to append, with its leading space, or nothing if no choice is close."""
+    choice = nearest(written, choices)
+    return "" if choice is None else f" Did you mean {choice!r}?"
+
+
+def nearest(written: object, choices: Iterable[str]) -> str | None:
     folded = {choice.casefold(): choice for choice in choices}
     text = str(written).casefold()
     stem = re.sub(r"\W+$", "", text)
@@ -31,21 +44,29 @@ def suggestion(written: object, choices: Iterable[str]) -> str:
         # An ending left off or added, as in `sram_bytes` for `sram`, scores low with difflib.
         *(each for each in folded if stem and (each.startswith(stem) or stem.startswith(each))),
         *difflib.get_close_matches(text, folded),
+        # Or a beginning left off, as in `m4` for `cortex-m4`.
+        *(each for each in folded if len(stem) > 1 and stem in re.split(r"[\W_]", each)),
     ]
-    return f" Did you mean {folded[close[0]]!r}?" if close else ""
+    return folded[close[0]] if close else None
 
 
-def explain(error: ValidationError, kind: object, data: object) -> str:
-    """The key path and what is wrong there, for `data` that failed to be a `kind`."""
-    failures = error.errors(include_url=False)
+def mistyped(missing: str, written: Iterable[object]) -> str | None:
+    """Says so if one of the written keys was meant to be the missing one."""
+    close = difflib.get_close_matches(missing, [str(key) for key in written], cutoff=0.65)
+    return f"unknown key {close[0]!r}. Did you mean {missing!r}?" if close else None
+
+
+def likeliest(failures: Sequence[ErrorDetails], kind: object, data: object) -> Mistake:
+    """For `data` that failed to be a `kind`."""
     # A mistyped key also shows as a missing one, and the mistyped one is what to mend.
     for failure in failures:
-        if failure["type"] == "extra_forbidden":
-            *parent, key = failure["loc"]
-            known = _keys_at(kind, tuple(parent))
-            if key not in known:
-                advice = suggestion(key, known) or f" The keys here are: {', '.join(known)}."
-                return _at(_path(tuple(parent), data), f"unknown key {key!r}.{advice}")
+        if failure["type"] in ("extra_forbidden", "invalid_key"):
+            parent, key = failure["loc"][:-1], failure["loc"][-1]
+            if key not in (known := keys_at(kind, parent)):
+                path = _path(parent, data)
+                advice = suggestion(key, known) + _elsewhere(key, kind, path)
+                advice = advice or f" The keys here are: {', '.join(known)}."
+                return Mistake(path, f"unknown key {key!r}.{advice}")
 
     # Every member of a union fails in its own way. The one that got furthest was the one meant.
     first = _path(failures[0]["loc"], data)
@@ -54,7 +75,17 @@ def explain(error: ValidationError, kind: object, data: object) -> str:
         below, key=lambda each: (len(_path(each["loc"], data)), each["type"] not in _EXPECTED)
     )
     steps = failure["loc"][:-1] if failure["type"] == "missing" else failure["loc"]
-    return _at(_path(steps, data), _problem(failure))
+    return Mistake(_path(steps, data), _problem(failure))
+
+
+def _elsewhere(key: object, kind: object, path: Steps) -> str:
+    """For a key that is spelled right, but indented wrongly or without its section."""
+    places = [*sections_with(key, types_in(kind))]
+    here = tuple(step for step in path if isinstance(step, str))
+    if not places or here in places or len(places) > _MOST_PLACES_NAMED:
+        return ""
+    named = (f"under {dotted(place)}" if place else "at the top level" for place in places)
+    return f" {key!r} belongs {' or '.join(named)}."
 
 
 def _problem(failure: ErrorDetails) -> str:
@@ -67,7 +98,8 @@ def _problem(failure: ErrorDetails) -> str:
     if kind == "extra_forbidden":
         return "this key does not go with the others here."
     if kind == "union_tag_not_found":
-        return f"the key {context['discriminator']} is missing."
+        key = context["discriminator"].strip("'")
+        return mistyped(key, given) or f"the key {key!r} is missing."
     if kind == "union_tag_invalid":
         return _not_a_choice(context["tag"], context["expected_tags"])
     if kind in ("literal_error", "enum"):
@@ -87,11 +119,6 @@ def _not_a_choice(given: object, expected: str) -> str:
     return f"{reprlib.repr(given)} is not one of {expected}.{advice}"
 
 
-def _at(path: Steps, problem: str) -> str:
-    text = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
-    return f"{text.removeprefix('.')}: {problem}" if path else problem
-
-
 def _path(steps: Steps, data: object) -> Steps:
     """The steps that the user wrote, without pydantic's names for the members of unions."""
     path = []
@@ -102,35 +129,3 @@ def _path(steps: Steps, data: object) -> Steps:
             data = data[step]  # type: ignore[index]
             path.append(step)
     return tuple(path)
-
-
-def _keys_at(kind: object, steps: Steps) -> list[str]:
-    """The keys of every model that may stand at `steps`."""
-    models = list(_models_in(kind))
-    for step in steps:
-        if tagged := [model for model in models if step in _tags(model)]:
-            models = tagged
-        elif mappings := [model for model in models if issubclass(model, RootModel)]:
-            models = [model for each in mappings for model in _models_in(_fields(each)["root"])]
-        elif inner := [_fields(model)[step] for model in models if step in _fields(model)]:
-            models = [model for annotation in inner for model in _models_in(annotation)]
-    return list(dict.fromkeys(str(key) for model in models for key in _fields(model)))
-
-
-def _models_in(annotation: object) -> Iterator[type[BaseModel]]:
-    if get_origin(annotation) is None and isinstance(annotation, type):
-        if issubclass(annotation, BaseModel):
-            yield annotation
-        return
-    for argument in get_args(annotation):
-        yield from _models_in(argument)
-
-
-def _fields(model: type[BaseModel]) -> dict[int | str, object]:
-    return {field.alias or name: field.annotation for name, field in model.model_fields.items()}
-
-
-def _tags(model: type[BaseModel]) -> list[object]:
-    """The values by which a discriminated union could have chosen this model."""
-    literals = [each for each in _fields(model).values() if get_origin(each) is Literal]
-    return [value for each in literals for value in get_args(each) if isinstance(value, str)]

@@ -1,13 +1,11 @@
-"""A hardware profile: one chip, its microphone and its supply, and where each figure is from."""
+"""A hardware profile: one chip, its microphone and its supply, and the limits of its product."""
 
-from itertools import combinations
 from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from kwsnas import folders
 from kwsnas.errors import InputError
-from kwsnas.spec import files
+from kwsnas.spec import files, kinds
 from kwsnas.spec.board import (
     Battery,
     Capture,
@@ -15,23 +13,23 @@ from kwsnas.spec.board import (
     Microphone,
     NoRegulator,
     Regulator,
-    Section,
     WakeOnSound,
 )
 from kwsnas.spec.cores import Core
 from kwsnas.spec.memory import (
-    EMULATOR_ADDRESSES,
     FlashReads,
     MemorySize,
     Name,
     Origin,
     PartOfTheWhole,
     SramBank,
+    check_addresses,
 )
-from kwsnas.spec.mistakes import suggestion
+from kwsnas.spec.model import Section
 from kwsnas.spec.quantities import (
     Bytes,
     CyclesPerSecond,
+    Factor,
     Hours,
     Microamperes,
     Milliseconds,
@@ -39,80 +37,79 @@ from kwsnas.spec.quantities import (
     PerHour,
     SampleRate,
 )
+from kwsnas.spec.sources import FIGURES as FIGURES
+from kwsnas.spec.sources import Sources, assumed
 from kwsnas.spec.units import format_bytes, format_hertz
-
-# The keys of `sources`, each with the words for it when it is assumed.
-FIGURES = {
-    "sram": "SRAM size",
-    "flash": "Flash size",
-    "sram_origin": "SRAM address",
-    "sram_banks": "SRAM banks",
-    "sram_banks.stall": "stalls from SRAM banks",
-    "flash_origin": "Flash address",
-    "sample_rates": "sample rates",
-    "clocks.frequency": "clock frequencies",
-    "clocks.wait_states": "wait states",
-    "clocks.run": "run current",
-    "clocks.sleep": "sleep current",
-    "cycle_factor": "real cycles against emulated ones",
-    "stall_per_wait_state": "stalls from wait states",
-    "flash_reads": "Flash line and cache",
-    "capture.current": "capture current",
-    "capture.pdm_cycles_per_sample": "cycles of PDM decimation",
-    "microphone.modes": "microphone current",
-    "microphone.sensitivity": "microphone sensitivity",
-    "microphone.gain": "microphone gain",
-    "wake_on_sound": "wake-on-sound gate",
-    "sound_share": "share of sound (for a gate)",
-    "regulator": "regulator",
-    "battery.voltage": "battery voltage",
-    "battery.capacity": "battery capacity",
-    "battery.continuous_limit": "battery current limit",
-}
-_OPTIONAL = ("sram_origin", "sram_banks", "flash_reads", "wake_on_sound")
 
 
 class DefaultLimits(Section):
     """What a product asks for, unless the command line says otherwise."""
 
     sram_bytes: Bytes | None = Field(default=None, alias="sram")
+    """Like 16 KiB. Default: 75% of the chip's, or of its largest bank."""
     flash_bytes: Bytes | None = Field(default=None, alias="flash")
+    """Like 64 KiB. Default: 75% of the chip's."""
     cycles_per_second: CyclesPerSecond | None = Field(default=None, alias="cycles")
+    """A second, like 4M. Default: the worst block takes 75% of its duration."""
     power_mw: Milliwatts | None = Field(default=None, alias="power")
+    """On average, at the battery, like 2 mW."""
     latency_ms: Milliseconds | None = Field(default=None, alias="latency")
+    """Default: 300 ms."""
     battery_life_hours: Hours | None = Field(default=None, alias="battery_life")
+    """At least, like 6 months."""
     false_accepts_per_hour: PerHour | None = Field(default=None, alias="false_accepts")
+    """Default: 1/h."""
 
 
 class HardwareProfile(Section):
+    """One listening node: chip, microphone, regulator and battery."""
+
     name: Name
+    """Up to 64 letters, digits, spaces and . _ + -"""
     core: Core
+    """Which code is built, and how its cycles are counted."""
     sram_bytes: MemorySize = Field(alias="sram")
+    """The whole chip's, like 20 KiB."""
     flash_bytes: MemorySize = Field(alias="flash")
+    """The whole chip's, like 192 KiB."""
     sram_origin: Origin | None = None
+    """Where SRAM starts, on a 1 KiB boundary, like 0x20000000."""
     sram_banks: tuple[SramBank, ...] = Field(default=(), max_length=32)
-    """In place of `sram_origin`. `banks` serves for both forms."""
+    """In place of `sram_origin`. They add up to `sram`, and a spotter lies in one of them."""
     flash_origin: Origin
+    """Where Flash starts, on a 1 KiB boundary, like 0x08000000."""
     sample_rates_hz: tuple[SampleRate, ...] = Field(alias="sample_rates", min_length=1)
+    """Those that a design may use, like [8 kHz, 16 kHz]."""
     clocks: tuple[ClockPoint, ...] = Field(min_length=1, max_length=64)
-    cycle_factor: float = Field(default=1.0, ge=0.1, le=100, strict=True)
-    """Real cycles at zero wait states, over emulated ones."""
+    """The points that kwsnas may choose from. --clock pins one."""
+    cycle_factor: Factor = Field(default=1.0, ge=0.1, le=100)
+    """Real cycles at zero wait states, over emulated ones. Default: 1."""
     stall_percent_per_wait_state: PartOfTheWhole = Field(alias="stall_per_wait_state")
+    """The share of cycles that each wait state adds, apart from `flash_reads`, like 15%."""
     flash_reads: FlashReads | None = None
-    """Without it, the stall per wait state is taken to cover tables too."""
+    """The cost of tables in Flash. Without it, the stall covers them too, and they stay there."""
     capture: Capture
+    """Getting samples into memory."""
     microphone: Microphone
+    """Its currents and levels."""
     wake_on_sound: WakeOnSound | None = None
+    """A sound detector that keeps microphone, capture and core asleep."""
     sound_percent: PartOfTheWhole = Field(default=10.0, alias="sound_share")
-    """Of the time on, how much a gate is expected to be open: wake-on-sound, or the firmware's."""
+    """Of the time on, how much wake-on-sound or the energy gate is open. Default: 10%."""
     regulator: Regulator = NoRegulator()
+    """Between battery and chip. Default: none."""
     battery: Battery
+    """The cell that feeds it all."""
     base_ua: Microamperes = Field(default=0.0, alias="base_current")
-    """The rest of the product, at the battery."""
+    """The rest of the product, at the battery, while on. Default: 0."""
     hours_on_a_day: Hours = Field(default=24.0, alias="on_per_day")
+    """For the rest of the day nothing is drawn. Default: 24 h."""
     limits: DefaultLimits = DefaultLimits()
-    sources: dict[str, str] = Field(default_factory=dict)
+    """What this board asks for, unless the command line says otherwise."""
+    sources: Sources = Field(default_factory=dict)
+    """Where each figure is from. One that has none, or starts with 'assumed', is assumed."""
     also_assumed: tuple[str, ...] = ()
+    """Anything else that a result rests on."""
 
     def __hash__(self) -> int:
         # Pydantic's own hash would fail on `sources`.
@@ -141,8 +138,8 @@ class HardwareProfile(Section):
     @property
     def assumptions(self) -> list[str]:
         """A few words for each figure that has no source, or that its source calls assumed."""
-        unsourced = [words for key, words in FIGURES.items() if self._is_assumed(key)]
-        return [*unsourced, *self.also_assumed]
+        absent = [key for key, value in self if value in (None, ())]
+        return [*assumed(self.sources, absent), *self.also_assumed]
 
     def with_options(
         self, clock_hz: int | None = None, base_current_ua: float | None = None
@@ -163,17 +160,10 @@ class HardwareProfile(Section):
             )
         above = next(hertz for hertz in listed if hertz >= clock_hz)
         clocks = [each.slowed_to(clock_hz) for each in self.clocks if each.frequency_hz == above]
-        assumed = self.also_assumed
+        also = self.also_assumed
         if above != clock_hz:
-            assumed += (f"currents at {format_hertz(clock_hz)} scaled from {format_hertz(above)}",)
-        return self.model_copy(update={"clocks": tuple(clocks), "also_assumed": assumed})
-
-    def _is_assumed(self, figure: str) -> bool:
-        section = figure.partition(".")[0]
-        if section in _OPTIONAL and getattr(self, section) in (None, ()):
-            return False
-        source = self.sources.get(figure, self.sources.get(section, "")).strip()
-        return not source or source.lower().startswith("assumed")
+            also += (f"currents at {format_hertz(clock_hz)} scaled from {format_hertz(above)}",)
+        return self.model_copy(update={"clocks": tuple(clocks), "also_assumed": also})
 
     @field_validator("sample_rates_hz")
     @classmethod
@@ -189,15 +179,6 @@ class HardwareProfile(Section):
         if hours > 24:
             raise ValueError(f"a day has only 24 h, not {hours:g}")
         return hours
-
-    @field_validator("sources")
-    @classmethod
-    def _name_figures(cls, sources: dict[str, str]) -> dict[str, str]:
-        known = [*FIGURES, *(figure.partition(".")[0] for figure in FIGURES)]
-        for key in sources:
-            if key not in known:
-                raise ValueError(f"{key!r} is not a figure of a profile.{suggestion(key, known)}")
-        return sources
 
     @model_validator(mode="after")
     def _sram_has_one_form(self) -> Self:
@@ -215,20 +196,7 @@ class HardwareProfile(Section):
         memories = [(bank.name, bank.origin, bank.size_bytes) for bank in self.sram_banks]
         if self.sram_origin is not None:
             memories.append(("sram", self.sram_origin, self.sram_bytes))
-        memories.append(("flash", self.flash_origin, self.flash_bytes))
-        spans = [(name, range(origin, origin + size)) for name, origin, size in memories]
-        for name, span in spans:
-            if span.stop > 2**32:
-                raise ValueError(f"{name} ends beyond the last 32-bit address")
-            if _overlap(span, EMULATOR_ADDRESSES):
-                raise ValueError(
-                    f"{name} reaches into {EMULATOR_ADDRESSES.start:#x} to "
-                    f"{EMULATOR_ADDRESSES.stop:#x}, which the emulator keeps for itself. Give "
-                    "another origin: only the export's own images are linked there"
-                )
-        for (name, span), (other_name, other) in combinations(spans, 2):
-            if _overlap(span, other):
-                raise ValueError(f"{name} and {other_name} overlap. Check their origins and sizes")
+        check_addresses([*memories, ("flash", self.flash_origin, self.flash_bytes)])
         return self
 
     @model_validator(mode="after")
@@ -260,11 +228,7 @@ class HardwareProfile(Section):
         return self
 
 
-def _overlap(one: range, other: range) -> bool:
-    return one.start < other.stop and other.start < one.stop
-
-
 def load_profile(name_or_path: str) -> HardwareProfile:
     """A profile that kwsnas ships, by name, or the user's own file."""
-    path = files.find(name_or_path, folders.shipped("hardware_profiles"), "hardware profile")
-    return files.load(HardwareProfile, path)
+    path, data = kinds.read("profile", name_or_path)
+    return files.validate(HardwareProfile, data, str(path))

@@ -1,151 +1,38 @@
-"""Quantities as people write them, such as 20KB, 5 mW or 1h30m, and back to text for messages.
+"""The quantities that options and files hold: from text to a number, and back for messages."""
 
-Case never matters, since nothing here is measured in megawatts or millihertz. For memory, K, KB
-and KiB all mean 1,024 bytes.
-"""
-
-import re
-import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cache
-from typing import TYPE_CHECKING, Any
 
 from kwsnas.errors import InputError
+from kwsnas.spec.dimension import Dimension
 
-if TYPE_CHECKING:
-    import pint
-
-# These load in milliseconds, and pint's own in half a second.
-_DEFINITIONS = """
-s = [time] = _ = sec = second
-us = s / 1000000 = _ = microsecond
-ms = s / 1000 = _ = msec = millisecond
-min = 60 s = _ = minute
-h = 60 min = _ = hr = hour
-d = 24 h = _ = day
-week = 7 d = _ = wk
-y = 365.25 d = _ = yr = year
-month = y / 12 = _ = mo
-hz = 1 / s = _ = hertz
-khz = 1000 hz
-mhz = 1000 khz
-ghz = 1000 mhz
-b = [memory] = _ = byte
-kb = 1024 b = _ = kib = ki = kbyte = kilobyte
-mb = 1024 kb = _ = mib = mi = mbyte = megabyte
-gb = 1024 mb = _ = gib
-a = [current] = _ = amp = ampere
-ma = a / 1000
-ua = ma / 1000
-na = ua / 1000
-ah = a * h
-mah = ma * h
-uah = ua * h
-v = [voltage] = _ = volt
-mv = v / 1000
-w = v * a = _ = watt
-mw = w / 1000 = _ = milliwatt
-uw = mw / 1000 = _ = microwatt
-db = [level] = _ = dbfs
-whole = [share]
-percent = whole / 100
-"""
-
-_TERM = re.compile(
-    r"(?P<number>[+-]?[0-9.][0-9.,_]*(?:e[+-]?[0-9]{1,3})?) ?"
-    r"(?P<unit>%|[a-z]*(?: ?[a-z]+)?(?:/[a-z]+)?) ?"
-)
-_THOUSANDS = re.compile(r"\+?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
-_LONGEST_TEXT = 60
-_LARGEST = 10**15
-
-
-@dataclass(frozen=True)
-class Dimension:
-    """One kind of quantity, and how it is written."""
-
-    what: str
-    unit: str
-    examples: str
-    # What a short unit means for this kind alone. With an entry for "", a bare number is taken.
-    shorthand: Mapping[str, str] = field(default_factory=dict)
-    zero: bool = False
-    negative: bool = False
-    adds_up: bool = False
-
-    def parse(self, written: object) -> float:
-        """The amount in `self.unit`."""
-        text = unicodedata.normalize("NFKC", str(written)).casefold()
-        text = " ".join(text.replace("\N{GREEK SMALL LETTER MU}", "u").split())
-        text = re.sub(r" ?/ ?| per ", "/", text.replace("\N{MINUS SIGN}", "-"))
-        terms = list(_TERM.finditer(text[:_LONGEST_TEXT]))
-        if not terms or "".join(term[0] for term in terms) != text:
-            raise self._refusal(written, f"is not {self.what}")
-        if len(terms) > 1 and (not self.adds_up or "-" in text):
-            raise self._refusal(written, f"is not {self.what}")
-        parts = [self._convert(term["number"], term["unit"], written) for term in terms]
-        amount = sum(parts, Fraction())
-        if amount < 0 and not self.negative:
-            raise self._refusal(written, "is negative")
-        if abs(amount) > _LARGEST:
-            raise self._refusal(written, "is too large")
-        if abs(amount) * _LARGEST < 1 and not self.zero:
-            raise self._refusal(written, "must be more than zero")
-        return float(amount)
-
-    def _convert(self, number: str, unit: str, written: object) -> Fraction:
-        import pint
-
-        unit = self.shorthand.get(unit, unit)
-        if not unit:
-            raise self._refusal(written, "needs a unit")
-        # Bytes and hertz come whole, so there a comma before three digits can only group them.
-        whole = unit in ("b", "hz")
-        if _THOUSANDS.fullmatch(number):
-            if not whole and number.count(",") == 1 and "." not in number:
-                choices = f"{number.replace(',', '')} or {number.replace(',', '.')}"
-                raise self._refusal(written, f"has a comma that could mean {choices}")
-            number = number.replace(",", "")
-        try:
-            magnitude = Fraction(number.replace(",", "."))
-            # A space would be a product to pint.
-            unit = re.sub(r"^/", "1/", unit.replace(" ", "_"))
-            amount = _registry().Quantity(magnitude, unit).m_as(self.unit.casefold())
-        except (pint.PintError, ValueError):
-            raise self._refusal(written, f"is not {self.what}") from None
-        if unit == "b" and magnitude.denominator != 1:
-            raise self._refusal(written, "is not a whole number of bytes")
-        return Fraction(amount)
-
-    def _refusal(self, written: object, problem: str) -> InputError:
-        shown = str(written)[:_LONGEST_TEXT]
-        return InputError(f"{shown!r} {problem}. Write it like {self.examples}.")
-
-
-@cache
-def _registry() -> "pint.UnitRegistry[Any]":
-    import pint
-
-    # Fractions keep 500 uW at exactly 0.5 mW.
-    return pint.UnitRegistry(_DEFINITIONS.splitlines(), non_int_type=Fraction)
-
-
+_MULTIPLES = {"k": "khz", "m": "mhz", "g": "ghz"}
 _CYCLES = {
-    f"{prefix}{suffix}".strip(): f"{prefix}hz"
-    for prefix in ("", "k", "m", "g")
-    for suffix in ("", "/s", "cycles", " cycles", "cycles/s", " cycles/s", "cps")
+    f"{multiple}{gap}{noun}".strip() + per: unit
+    for multiple, unit in {"": "hz", **_MULTIPLES, "million": "mhz"}.items()
+    for gap in ("", " ")
+    for noun, per in [("cps", "")]
+    + [(noun, per) for noun in ("", "cycles") for per in ("", "/s", "/sec", "/second")]
 }
+_TIMES = {"m": "min", "w": "week"}
+_FALSE_ACCEPTS = {f"fa/{time}": f"/{time}" for time in ("h", "hr", "hour", "day")}
 
 MEMORY = Dimension("a size", "B", "20KiB or 20480", {"": "b", "k": "kb", "m": "mb", "g": "gb"})
 CYCLE_RATE = Dimension("a number of cycles a second", "Hz", "4M or 4MHz", _CYCLES)
 POWER = Dimension("a power", "mW", "5mW or 500uW")
 LATENCY = Dimension("a short time", "ms", "200ms or 0.2s")
-DURATION = Dimension("a duration", "s", "90s, 15m, 1h30m or 2y", {"m": "min"}, adds_up=True)
-RATE = Dimension("a rate", "1/h", "1/h or 2/day")
-FREQUENCY = Dimension("a frequency", "Hz", "32 MHz")
+MILLISECONDS = Dimension("a short time", "ms", "30, 30 ms or 0.03 s", {"": "ms"})
+DURATION = Dimension("a duration", "s", "90s, 15m, 1h30m or 2y", _TIMES, adds_up=True)
+HOURS = Dimension("a duration", "h", "12 h, 90 days or 2 y", _TIMES | {"h/day": "h"}, adds_up=True)
+RATE = Dimension("a rate", "1/h", "1/h or 2/day", _FALSE_ACCEPTS)
+FREQUENCY = Dimension("a frequency", "Hz", "32 MHz", _MULTIPLES)
+SAMPLE_RATE = Dimension("a sample rate", "Hz", "16 kHz", {"": "hz", "k": "khz"})
 CURRENT = Dimension("a current", "uA", "235 uA or 1.6 mA", zero=True)
+CURRENT_PER_MEGAHERTZ = Dimension("a current", "uA/MHz", "155 uA/MHz or 6.3 mA", zero=True)
+VOLTAGE = Dimension("a voltage", "V", "3 V")
+CHARGE = Dimension("a charge", "mAh", "225 mAh", {"ma h": "mah", "a h": "ah"})
+LEVEL = Dimension("a level", "dB", "-26 dBFS or 12 dB", {"": "db"}, zero=True, negative=True)
+SHARE = Dimension("a share", "percent", "90%", {"": "whole", "%": "percent"}, zero=True)
+NUMBER = Dimension("a number", "whole", "0.5 or 50%", SHARE.shorthand, zero=True)
 
 
 def parse_bytes(text: str) -> int:

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pydantic import TypeAdapter
 
 from kwsnas.errors import InputError
 from kwsnas.spec import quantities, units
+from kwsnas.spec.dimension import Dimension
 
 SPELLINGS = [
     (units.parse_bytes, 20_480, "20KB|20 KiB|20k|20kb|20K| 20 kB |20 kbytes|20480|20,480|20480 B"),
@@ -22,9 +24,22 @@ SPELLINGS = [
     (units.parse_seconds, 900, "15m|15min|15 minutes|15 mins|900s|0.25h"),
     (units.parse_seconds, 5400, "1h30m|1h 30min|1.5 hours|1h29m60s"),
     (units.parse_seconds, 2 * 365.25 * 86_400, "2y|2 years|24 months|730.5d"),
+    (units.parse_bytes, 20_480, "0x5000|0X0000 5000|20 480|20'480|20 kibibytes|20 KiBytes"),
+    (units.parse_cycles, 4e6, "4 000 000|4 million|4 M cps|4M cycles a second|4 megahertz"),
+    (units.parse_hertz, 4_200_000, "4.2MHz|4,2 mhz|4.2M|4200k|4 200 000 Hz"),
+    (units.parse_current_ua, 1500, "1.5mA|1500 µA|1500 uA|1,5 milliamps|1500000 nA"),
+    (units.parse_current_ua, 0, "0|0uA"),
+    (units.parse_seconds, 1_209_600, "2w|2 weeks|1w 7d"),
+    (units.parse_per_hour, 0.1, "1/10h|1 per 10 hours|0.1 FA/h|0.1 an hour|2.4 a day"),
+    (units.VOLTAGE.parse, 3.3, "3.3V|3V3|3,3 volts|3300 mV"),
+    (units.CHARGE.parse, 225, "225mAh|225 mA h|225 mA·h|0.225 Ah"),
+    (units.CURRENT_PER_MEGAHERTZ.parse, 75, "75 uA/MHz|75 µA / Mhz|0.075 mA per MHz"),
+    (units.SHARE.parse, 90, "90%|90 %|0.9|0,9|90 percent"),
+    (units.LEVEL.parse, -26, "-26|-26 dBFS|\N{MINUS SIGN}26 dB"),
     (units.parse_per_hour, 0.5, "0.5/hour|0.5/h|0.5 / hr|12/day|12 per day"),
 ]
 PARSERS = list(dict.fromkeys(parse for parse, _, _ in SPELLINGS))
+DIMENSIONS = {name: each for name, each in vars(units).items() if isinstance(each, Dimension)}
 
 
 @pytest.mark.parametrize(("parse", "amount", "spellings"), SPELLINGS)
@@ -38,7 +53,7 @@ def test_spellings(parse, amount, spellings):
     [
         (units.parse_bytes, "20 mW", "is not a size"),
         (units.parse_bytes, "20 kbit", "is not a size"),
-        (units.parse_bytes, "20 480", "is not a size"),
+        (units.parse_bytes, "20 48", "is not a size"),
         (units.parse_bytes, "", "is not a size"),
         (units.parse_bytes, "16.384", "not a whole number of bytes"),
         (units.parse_bytes, "0.0001k", "less than a byte"),
@@ -58,6 +73,13 @@ def test_spellings(parse, amount, spellings):
         (units.parse_seconds, "1h30", "needs a unit"),
         (units.parse_seconds, "1:30", "is not a duration"),
         (units.parse_seconds, "1h-30m", "is not a duration"),
+        (units.parse_per_hour, "1 Hz", "is not a rate"),
+        (units.parse_per_hour, "1/0h", "is not a rate"),
+        (units.parse_hertz, "1/h", "is not a frequency"),
+        (units.parse_hertz, "16", "needs a unit"),
+        (units.parse_current_ua, "16", "needs a unit"),
+        (units.parse_current_ua, "20 uAs", "is not a current"),
+        (units.parse_power_mw, "5 mWs", "is not a power"),
         (units.parse_per_hour, "1", "needs a unit"),
         (units.parse_per_hour, "1h", "is not a rate"),
     ],
@@ -69,16 +91,31 @@ def test_refusals_give_the_text_the_cause_and_an_example(parse, text, problem):
         assert part in str(refusal.value)
 
 
+@pytest.mark.parametrize("name", DIMENSIONS)
+def test_an_editor_takes_the_units_that_are_read_and_no_others(name):
+    dimension, pattern = DIMENSIONS[name], re.compile(DIMENSIONS[name].pattern())
+    for text in [text for _, _, texts in SPELLINGS for text in texts.split("|")]:
+        try:
+            dimension.parse(text)
+        except InputError as error:
+            is_wrong_unit = re.search(f"is not {dimension.what}|needs a unit", str(error))
+            assert not (is_wrong_unit and pattern.search(text)), text
+        else:
+            assert pattern.search(text), text
+
+
 PIECES = [*"0159.,_-+e/% ", "per", "k", "m", "b", "h", "s", "w", "hz", "nan", "inf", "in", "db"]
+MAY_BE_ZERO = [units.parse_current_ua, *(each.parse for each in DIMENSIONS.values() if each.zero)]
 
 
 @settings(max_examples=300)
 @given(st.text(max_size=8) | st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
-def test_any_text_is_a_positive_amount_or_a_refusal(text):
+def test_any_text_is_an_amount_or_a_refusal(text):
     for parse in PARSERS:
         for written in (text, "1" + text):
             with suppress(InputError):
-                assert 0 < parse(written) <= 1e15
+                assert abs(amount := parse(written)) <= 1e15
+                assert amount > 0 or parse in MAY_BE_ZERO
 
 
 @given(st.floats(1e-9, 1e12))
@@ -102,11 +139,3 @@ def test_formats():
 def test_importing_units_is_light():
     script = "import sys, kwsnas.spec.units; print({'pint', 'pydantic'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
-
-
-def test_clocks_and_currents():
-    assert (units.parse_hertz("4.2MHz"), units.parse_hertz("16 mhz")) == (4_200_000, 16_000_000)
-    assert [units.parse_current_ua(text) for text in ("1.5mA", "20 µA", "0uA")] == [1500, 20, 0]
-    for parse in (units.parse_hertz, units.parse_current_ua):
-        with pytest.raises(InputError, match="needs a unit"):
-            parse("16")
