@@ -45,14 +45,16 @@ static void copy_words(volatile uint32_t *to, const uint32_t *end, const uint32_
 
 void board_reset(void)
 {
+    volatile uint32_t *word = link_bss_start;
+
 #ifdef __ARM_FEATURE_MVE
     *(volatile uint32_t *)0xE000ED88u |= 0xFu << 20; /* CPACR: turns Helium on */
     __asm__ volatile("dsb\n isb" ::: "memory");
 #endif
     copy_words(link_board_data_start, link_board_data_end, link_board_data_load);
     copy_words(link_data_start, link_data_end, link_data_load);
-    for (volatile uint32_t *word = link_bss_start; word < link_bss_end; word++) {
-        *word = 0;
+    while ((uintptr_t)word < (uintptr_t)link_bss_end) {
+        *word++ = 0;
     }
     board_exit(main());
 }
@@ -64,13 +66,8 @@ static void board_fault(void)
 }
 
 /* Only the core's own exceptions: nothing here enables a peripheral's interrupt. */
-__attribute__((section(".vectors"), used)) static const struct {
-    uint32_t *stack_top;
-    void (*reset)(void);
-    void (*exceptions[14])(void);
-} board_vectors = {
-    link_stack_top,
-    board_reset,
-    {board_fault, board_fault, board_fault, board_fault, board_fault, board_fault, board_fault,
-     board_fault, board_fault, board_fault, board_fault, board_fault, board_fault, board_fault},
+#define FAULT ((uintptr_t)board_fault)
+__attribute__((section(".vectors"), used)) static const uintptr_t board_vectors[16] = {
+    (uintptr_t)link_stack_top, (uintptr_t)board_reset,
+    FAULT, FAULT, FAULT, FAULT, FAULT, FAULT, FAULT, FAULT, FAULT, FAULT, FAULT, FAULT, FAULT, FAULT,
 };

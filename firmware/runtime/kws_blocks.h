@@ -19,10 +19,10 @@
  * each output and the sums' end. An odd count of twos enters the loop half-way. */
 KWS_LOOP void one_position(const kws_sparse_t *layer, const uint32_t *input, uint32_t *sums)
 {
-    register const uint32_t *codes __asm__("r0") = input, *weight __asm__("r1") = layer->weights;
-    register const uint8_t *index __asm__("r2") = layer->indices;
-    register size_t kept __asm__("r3") = layer->kept;
-    register uint32_t *last __asm__("r4") = sums + layer->outputs, *sum __asm__("r5") = sums;
+    register const uint32_t *codes KWS_IN(r0, input), *weight KWS_IN(r1, layer->weights);
+    register const uint8_t *index KWS_IN(r2, layer->indices);
+    register size_t kept KWS_IN(r3, layer->kept);
+    register uint32_t *last KWS_IN(r4, sums + layer->outputs), *sum KWS_IN(r5, sums);
 
     KWS_ASSEMBLY("push {r3, r4}\n mov lr, r5\n"
                  "0: movs r3, #0\n mov r8, r3\n mov r9, r3\n mov r10, r3\n mov r11, r3\n"
@@ -63,10 +63,10 @@ KWS_LOOP void one_position(const kws_sparse_t *layer, const uint32_t *input, uin
 /* As above, but r12 counts the blocks down. */
 KWS_LOOP void one_position(const kws_sparse_t *layer, const uint32_t *input, uint32_t *sums)
 {
-    register const uint32_t *codes __asm__("r0") = input, *weight __asm__("r1") = layer->weights;
-    register const uint8_t *index __asm__("r2") = layer->indices;
-    register size_t kept __asm__("r3") = layer->kept + 2u;
-    register uint32_t *last __asm__("r4") = sums + layer->outputs, *sum __asm__("r5") = sums;
+    register const uint32_t *codes KWS_IN(r0, input), *weight KWS_IN(r1, layer->weights);
+    register const uint8_t *index KWS_IN(r2, layer->indices);
+    register size_t kept KWS_IN(r3, layer->kept + 2u);
+    register uint32_t *last KWS_IN(r4, sums + layer->outputs), *sum KWS_IN(r5, sums);
 
     KWS_ASSEMBLY("push {r3, r4}\n mov lr, r5\n" START
                  "0: ldr r12, [sp]\n mov r8, #0\n mov r9, #0\n mov r10, #0\n mov r11, #0\n"

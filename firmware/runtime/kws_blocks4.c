@@ -20,10 +20,10 @@
  * each output, the sums' end and their place. An odd count of twos enters the loop half-way. */
 KWS_LOOP void one_position(const kws_sparse_t *layer, const uint32_t *input, uint32_t *sums)
 {
-    register const uint32_t *codes __asm__("r0") = input, *weight __asm__("r1") = layer->weights;
-    register const uint8_t *index __asm__("r2") = layer->indices;
-    register uint32_t kept __asm__("r3") = layer->kept, mask __asm__("r5") = NIBBLES;
-    register uint32_t *last __asm__("r4") = sums + layer->outputs, *sum __asm__("r6") = sums;
+    register const uint32_t *codes KWS_IN(r0, input), *weight KWS_IN(r1, layer->weights);
+    register const uint8_t *index KWS_IN(r2, layer->indices);
+    register uint32_t kept KWS_IN(r3, layer->kept), mask KWS_IN(r5, NIBBLES);
+    register uint32_t *last KWS_IN(r4, sums + layer->outputs), *sum KWS_IN(r6, sums);
 
     KWS_ASSEMBLY("push {r3, r4, r6}\n"
                  "0: movs r3, #0\n mov r8, r3\n mov r9, r3\n mov r10, r3\n mov r11, r3\n mov lr, r3\n"

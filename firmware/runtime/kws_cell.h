@@ -13,7 +13,7 @@ typedef int16_t KWS_MAY_ALIAS halfword_t;
 /* The table holds the upper half, from 0 to 8 in eighths. */
 KWS_LOOP int32_t sigmoid(const kws_cell_t *layer, int32_t value)
 {
-    const int32_t sign = value >> 31, size = (value ^ sign) - sign;
+    const int32_t sign = (int32_t)KWS_SIGN(value), size = (value ^ sign) - sign;
     const int32_t within = size < GATE_ZERO ? size : GATE_ZERO - 1;
     const uint16_t *const entry = layer->sigmoid + (within >> 8);
     const int32_t upper = entry[0] + ((entry[1] - entry[0]) * (within & 255) >> 8);
@@ -29,7 +29,7 @@ KWS_LOOP int32_t tanh_of_half(const kws_cell_t *layer, int32_t value)
 /* Rounds towards zero: what decays then reaches its goal, where rounding would stall. */
 KWS_LOOP int32_t shrunk(int32_t value, unsigned bits)
 {
-    return (value + (int32_t)(KWS_SHIFTED(value, 31) >> (32 - bits))) >> bits;
+    return (value + (int32_t)(KWS_SIGN(value) >> (32 - bits))) >> bits;
 }
 
 /* The share of its state that a unit keeps is always below one, so that none piles up. */

@@ -2,9 +2,19 @@
 #ifndef KWS_COMPILER_H
 #define KWS_COMPILER_H
 
+/* On these machines the code would build, and give wrong results. */
+#if defined(__ARM_BIG_ENDIAN) || \
+    (defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+#error "This keyword spotter needs a little-endian machine."
+#endif
+#if defined(__SIZEOF_INT__) && __SIZEOF_INT__ != 4
+#error "This keyword spotter needs a 32-bit int: it cannot run on an 8-bit or 16-bit chip."
+#endif
+typedef char kws_needs_a_32_bit_int[sizeof(int) == 4 ? 1 : -1]; /* for any other compiler */
+
 /* Inner loops are assembly or intrinsics; the plain C beside each says what it does. Assembly
  * leaves r7 alone or restores it, since that may be the frame pointer. */
-#if defined(__GNUC__) && !defined(__ARM_BIG_ENDIAN) && !defined(__ARM_RWPI) && !defined(KWS_PLAIN_C)
+#if defined(__GNUC__) && !defined(__ARM_RWPI) && !defined(KWS_PLAIN_C)
 #if defined(__ARM_ARCH_6M__)
 #define KWS_ARMV6M
 #elif defined(__ARM_FEATURE_DSP) && defined(__thumb2__)
@@ -17,6 +27,9 @@
 #endif
 #endif
 #define KWS_ASSEMBLY(...) __asm__ volatile(".syntax unified\n" __VA_ARGS__)
+/* Ends a declaration: the variable's register and its value. Without the braces, cppcheck takes the
+ * value for a statement. */
+#define KWS_IN(name, value) __asm__(#name) = {value}
 
 #if defined(__GNUC__)
 #define KWS_LOOP static inline __attribute__((always_inline))

@@ -20,11 +20,11 @@
 KWS_LOOP const uint32_t *add_eight(const uint32_t *weights, const uint8_t *codes,
                                    const uint8_t *end, uint32_t *sums)
 {
-    register const uint8_t *code __asm__("r0") = codes;
-    register const uint32_t *weight __asm__("r1") = weights;
-    register uint32_t mask __asm__("r2") = 0x000F000Fu;
-    register const uint8_t *last __asm__("r3") = end;
-    register uint32_t *sum __asm__("r4") = sums;
+    register const uint8_t *code KWS_IN(r0, codes);
+    register const uint32_t *weight KWS_IN(r1, weights);
+    register uint32_t mask KWS_IN(r2, 0x000F000Fu);
+    register const uint8_t *last KWS_IN(r3, end);
+    register uint32_t *sum KWS_IN(r4, sums);
 
     KWS_ASSEMBLY("mov r12, r3\n mov lr, r4\n"
                  "movs r3, #0\n mov r8, r3\n mov r9, r3\n mov r10, r3\n mov r11, r3\n"

@@ -24,10 +24,10 @@
 KWS_LOOP void one_position(const kws_dense_t *layer, const uint32_t *input, uint32_t start,
                            uint32_t *sums)
 {
-    register const void *codes __asm__("r0") = input, *weights __asm__("r1") = layer->weights;
-    register uint32_t *sum __asm__("r2") = sums, *end __asm__("r6") = sums + 4 * layer->groups;
-    register uint32_t words __asm__("r3") = layer->input_words + 1u, first __asm__("r4") = start;
-    register uint32_t whole __asm__("r5") = WHOLE_STARTS * start;
+    register const void *codes KWS_IN(r0, input), *weights KWS_IN(r1, layer->weights);
+    register uint32_t *sum KWS_IN(r2, sums), *end KWS_IN(r6, sums + 4 * layer->groups);
+    register uint32_t words KWS_IN(r3, layer->input_words + 1u), first KWS_IN(r4, start);
+    register uint32_t whole KWS_IN(r5, WHOLE_STARTS * start);
 
     KWS_ASSEMBLY("push {r0, r3, r4, r5, r6}\n"
                  "0: ldm sp, {r0, r6, r8, r9}\n mov r10, r8\n mov r11, r8\n lsrs r6, #1\n bcc 2f\n"

@@ -17,9 +17,9 @@
 KWS_LOOP const uint32_t *four_sums(const uint32_t *weights, const uint32_t *codes, size_t words,
                                    uint32_t *sums)
 {
-    register const uint32_t *code __asm__("r0") = codes, *weight __asm__("r1") = weights;
-    register size_t count __asm__("r2") = words + 1;
-    register uint32_t *sum __asm__("r3") = sums;
+    register const uint32_t *code KWS_IN(r0, codes), *weight KWS_IN(r1, weights);
+    register size_t count KWS_IN(r2, words + 1);
+    register uint32_t *sum KWS_IN(r3, sums);
 
     /* An odd count enters the loop half-way. */
     KWS_ASSEMBLY("mov lr, r3\n mov r8, #0\n mov r9, #0\n mov r10, #0\n mov r11, #0\n"

@@ -25,9 +25,9 @@
  * and an odd count enters the loop half-way. The stack holds the sums' place and their end. */
 KWS_LOOP void one_position(const kws_dense_t *layer, const uint32_t *input, uint32_t *sums)
 {
-    register const void *codes __asm__("r0") = input, *weights __asm__("r1") = layer->weights;
-    register size_t pair_bytes __asm__("r2") = 8u * layer->input_words;
-    register uint32_t *sum __asm__("r3") = sums, *end __asm__("r4") = sums + 4 * layer->groups;
+    register const void *codes KWS_IN(r0, input), *weights KWS_IN(r1, layer->weights);
+    register size_t pair_bytes KWS_IN(r2, 8u * layer->input_words);
+    register uint32_t *sum KWS_IN(r3, sums), *end KWS_IN(r4, sums + 4 * layer->groups);
 
     KWS_ASSEMBLY("push {r3, r4, r7}\n"
                  "0:\n" CLEAR("r8", "r9") CLEAR("r10", "r11")
@@ -74,10 +74,10 @@ KWS_LOOP void one_position(const kws_dense_t *layer, const uint32_t *input, uint
 
 KWS_LOOP void tile(const kws_dense_t *layer, const uint32_t *wide, uint32_t *sums, size_t positions)
 {
-    register const void *codes __asm__("r0") = wide, *weights __asm__("r1") = layer->weights;
-    register size_t pair_bytes __asm__("r2") = 8u * layer->input_words;
-    register uint32_t *sum __asm__("r3") = sums, *end __asm__("r4") = sums + 4 * layer->groups;
-    register size_t sum_bytes __asm__("r5") = 16u * layer->groups;
+    register const void *codes KWS_IN(r0, wide), *weights KWS_IN(r1, layer->weights);
+    register size_t pair_bytes KWS_IN(r2, 8u * layer->input_words);
+    register uint32_t *sum KWS_IN(r3, sums), *end KWS_IN(r4, sums + 4 * layer->groups);
+    register size_t sum_bytes KWS_IN(r5, 16u * layer->groups);
 
     if (positions == 3) {
         TILE(WORD_OF_THREE, CLEAR("r12", "lr"), "add r6, r5\n" STORE("r12", "lr", "r6", "0"));

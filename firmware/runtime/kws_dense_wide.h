@@ -39,9 +39,9 @@
 KWS_LOOP const uint32_t *four_sums(const uint32_t *weights, const uint32_t *codes,
                                    const uint32_t *end, uint32_t start, uint32_t *sums)
 {
-    register const uint32_t *code __asm__("r0") = codes, *weight __asm__("r1") = weights;
-    register const uint32_t *last __asm__("r2") = end;
-    register uint32_t first __asm__("r3") = start, *sum __asm__("r4") = sums;
+    register const uint32_t *code KWS_IN(r0, codes), *weight KWS_IN(r1, weights);
+    register const uint32_t *last KWS_IN(r2, end);
+    register uint32_t first KWS_IN(r3, start), *sum KWS_IN(r4, sums);
 
     KWS_ASSEMBLY("mov r12, r2\n mov lr, r4\n mov r8, r3\n mov r9, r3\n mov r10, r3\n mov r11, r3\n"
                  "1:\n" FIRST_CODES PAIR SECOND_CODES PAIR "cmp r0, r12\n bne 1b\n"
@@ -79,9 +79,9 @@ KWS_LOOP const uint32_t *four_sums(const uint32_t *weights, const uint32_t *code
 KWS_LOOP const uint32_t *four_sums(const uint32_t *weights, const uint32_t *codes,
                                    const uint32_t *end, uint32_t start, uint32_t *sums)
 {
-    register const uint32_t *code __asm__("r0") = codes, *weight __asm__("r1") = weights;
-    register const uint32_t *last __asm__("r2") = end;
-    register uint32_t first __asm__("r3") = start, *sum __asm__("r4") = sums;
+    register const uint32_t *code KWS_IN(r0, codes), *weight KWS_IN(r1, weights);
+    register const uint32_t *last KWS_IN(r2, end);
+    register uint32_t first KWS_IN(r3, start), *sum KWS_IN(r4, sums);
 
     KWS_ASSEMBLY("push {r4, r7}\n mov r7, #0x000F000F\n"
                  "mov r8, r3\n mov r9, r3\n mov r10, r3\n mov r11, r3\n"

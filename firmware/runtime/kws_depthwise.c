@@ -6,9 +6,9 @@
 KWS_LOOP const uint32_t *four_sums(const uint32_t *weights, const uint32_t *corner,
                                    const uint32_t *offsets, const uint32_t *end, uint32_t *sums)
 {
-    register const uint32_t *codes __asm__("r0") = corner, *weight __asm__("r1") = weights;
-    register const uint32_t *offset __asm__("r2") = offsets, *last __asm__("r3") = end;
-    register uint32_t *sum __asm__("r4") = sums;
+    register const uint32_t *codes KWS_IN(r0, corner), *weight KWS_IN(r1, weights);
+    register const uint32_t *offset KWS_IN(r2, offsets), *last KWS_IN(r3, end);
+    register uint32_t *sum KWS_IN(r4, sums);
 
     KWS_ASSEMBLY("mov r12, r3\n mov lr, r4\n"
                  "movs r3, #0\n mov r8, r3\n mov r9, r3\n mov r10, r3\n mov r11, r3\n"

@@ -17,10 +17,10 @@
  * The stack holds the second offset's place, the taps left, the sums' place and the last corner. */
 KWS_LOOP void one_position(const kws_depthwise_t *layer, const uint32_t *corner, uint32_t *sums)
 {
-    register const void *codes __asm__("r0") = corner, *weight __asm__("r1") = layer->weights;
-    register const uint32_t *offset __asm__("r2") = layer->offsets + 1;
-    register size_t taps __asm__("r3") = layer->taps - 1u;
-    register const uint32_t *sum __asm__("r4") = sums, *end __asm__("r5") = corner + layer->groups;
+    register const void *codes KWS_IN(r0, corner), *weight KWS_IN(r1, layer->weights);
+    register const uint32_t *offset KWS_IN(r2, layer->offsets + 1);
+    register size_t taps KWS_IN(r3, layer->taps - 1u);
+    register const uint32_t *sum KWS_IN(r4, sums), *end KWS_IN(r5, corner + layer->groups);
 
     KWS_ASSEMBLY("push {r2, r3, r4, r5, r7}\n"
                  "0: ldr r2, [sp]\n ldr r3, [sp, #4]\n ldr r4, [r0]\n ldr r6, [r1], #4\n"

@@ -26,10 +26,11 @@ KWS_LOOP void sixteen_sums(const int8_t *weights, const uint32_t *corner, const 
                            size_t taps, int32_t *sums)
 {
     int32x4x4_t totals; /* each of every fourth channel */
-    products_t one = products(weights, corner), other;
+    products_t one = products(weights, corner);
 
     if (taps % 2 == 0) {
-        other = products(weights += 16, corner + *++offsets);
+        const products_t other = products(weights += 16, corner + *++offsets);
+
         one.even = vaddq_s16(one.even, other.even);
         one.odd = vaddq_s16(one.odd, other.odd);
     }

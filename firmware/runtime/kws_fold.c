@@ -11,10 +11,10 @@
 KWS_LOOP const uint8_t *four_sums(const kws_fold_t *layer, const uint8_t *scales,
                                   const uint32_t *parts, uint32_t *sums)
 {
-    register const uint32_t *part __asm__("r0") = parts;
-    register const uint8_t *scale __asm__("r1") = scales, *end __asm__("r2") = scales + 4 * layer->slabs;
-    register size_t onwards __asm__("r3") = 4u * layer->slab_words - 16;
-    register uint32_t *sum __asm__("r4") = sums;
+    register const uint32_t *part KWS_IN(r0, parts);
+    register const uint8_t *scale KWS_IN(r1, scales), *end KWS_IN(r2, scales + 4 * layer->slabs);
+    register size_t onwards KWS_IN(r3, 4u * layer->slab_words - 16);
+    register uint32_t *sum KWS_IN(r4, sums);
 
     KWS_ASSEMBLY("push {r4}\n mov r12, r2\n mov lr, r3\n"
                  "movs r3, #0\n mov r8, r3\n mov r9, r3\n mov r10, r3\n mov r11, r3\n"
@@ -60,10 +60,10 @@ KWS_LOOP const uint8_t *four_sums(const kws_fold_t *layer, const uint8_t *scales
 KWS_LOOP const uint8_t *four_sums(const kws_fold_t *layer, const uint8_t *scales,
                                   const uint32_t *parts, uint32_t *sums)
 {
-    register const uint32_t *part __asm__("r0") = parts;
-    register const uint8_t *scale __asm__("r1") = scales;
-    register size_t slabs __asm__("r2") = layer->slabs, words __asm__("r3") = layer->slab_words;
-    register uint32_t *sum __asm__("r4") = sums;
+    register const uint32_t *part KWS_IN(r0, parts);
+    register const uint8_t *scale KWS_IN(r1, scales);
+    register size_t slabs KWS_IN(r2, layer->slabs), words KWS_IN(r3, layer->slab_words);
+    register uint32_t *sum KWS_IN(r4, sums);
 
     KWS_ASSEMBLY("mov r8, #0\n mov r9, #0\n mov r10, #0\n mov r11, #0\n"
                  "1:\n" TWO("r8", "r9", 0, 4) TWO("r10", "r11", 8, 12)

@@ -58,9 +58,9 @@ KWS_LOOP void move_eight(uint32_t **to, const uint32_t **from)
 
 KWS_LOOP range_t range_of_samples(const uint32_t *pairs, size_t count)
 {
-    register const uint32_t *pair __asm__("r0") = pairs, *end __asm__("r1") = pairs + count;
-    register int32_t lowest __asm__("r2") = INT16_MAX, highest __asm__("r3") = INT16_MIN;
-    register int32_t sum __asm__("r4") = 0;
+    register const uint32_t *pair KWS_IN(r0, pairs), *end KWS_IN(r1, pairs + count);
+    register int32_t lowest KWS_IN(r2, INT16_MAX), highest KWS_IN(r3, INT16_MIN);
+    register int32_t sum KWS_IN(r4, 0);
 
     KWS_ASSEMBLY(KWS_RANGE_LOOP("adds r4, r5\n adds r4, r6\n")
                  : "+l"(pair), "+l"(end), "+l"(lowest), "+l"(highest), "+l"(sum)
@@ -72,9 +72,9 @@ KWS_LOOP range_t range_of_samples(const uint32_t *pairs, size_t count)
 KWS_LOOP int32_t largest_step(const uint32_t *pairs, size_t count)
 {
     const int32_t first = pair_low(pairs[0]);
-    register const uint32_t *pair __asm__("r0") = pairs, *end __asm__("r1") = pairs + count;
-    register int32_t lowest __asm__("r2") = 0, highest __asm__("r3") = 0;
-    register int32_t before __asm__("r4") = first;
+    register const uint32_t *pair KWS_IN(r0, pairs), *end KWS_IN(r1, pairs + count);
+    register int32_t lowest KWS_IN(r2, 0), highest KWS_IN(r3, 0);
+    register int32_t before KWS_IN(r4, first);
 
     KWS_THUMB_WITH_R7(KWS_RANGE_LOOP(KWS_STEPS),
                       : "+l"(pair), "+l"(end), "+l"(lowest), "+l"(highest), "+l"(before)
@@ -85,10 +85,10 @@ KWS_LOOP int32_t largest_step(const uint32_t *pairs, size_t count)
 
 /* Pairs at r0 up to r5, weights at r1, points at r2, the gain in r3; r4 is for prepare. */
 #define KWS_WINDOW_LOOP(prepare, r4_value)                                                \
-    register const uint32_t *pair __asm__("r0") = pairs, *weight __asm__("r1") = weights; \
-    register uint32_t *point __asm__("r2") = points;                                      \
-    register int32_t factor __asm__("r3") = gain, extra __asm__("r4") = r4_value;         \
-    register const uint32_t *end __asm__("r5") = pairs + count;                           \
+    register const uint32_t *pair KWS_IN(r0, pairs), *weight KWS_IN(r1, weights);         \
+    register uint32_t *point KWS_IN(r2, points);                                          \
+    register int32_t factor KWS_IN(r3, gain), extra KWS_IN(r4, r4_value);                 \
+    register const uint32_t *end KWS_IN(r5, pairs + count);                               \
     KWS_THUMB_WITH_R7("mov r12, r5\n"                                                     \
                       "1: ldm r0!, {r5}\n" KWS_UNPACK(r5, r6) prepare                     \
                       "ldrh r7, [r1]\n muls r5, r3\n muls r5, r7\n"                       \
@@ -122,8 +122,8 @@ KWS_LOOP void window_steps(const uint32_t *pairs, size_t count, const uint32_t *
 
 KWS_LOOP void halve(uint32_t *points, size_t count)
 {
-    register uint32_t *a __asm__("r0") = points, *b __asm__("r1") = points + count;
-    register uint32_t signs __asm__("r2") = 0x80008000u;
+    register uint32_t *a KWS_IN(r0, points), *b KWS_IN(r1, points + count);
+    register uint32_t signs KWS_IN(r2, 0x80008000u);
 
     KWS_THUMB_WITH_R7("mov r12, r1\n"
                       "1: ldm r0!, {r3, r4}\n ldm r1!, {r6, r7}\n subs r0, #8\n subs r1, #8\n"
@@ -137,7 +137,7 @@ KWS_LOOP void halve(uint32_t *points, size_t count)
 /* The same with -i b, which is in r4 and r5. */
 KWS_LOOP void halve_turned(uint32_t *points, size_t count)
 {
-    register uint32_t *a __asm__("r0") = points, *b __asm__("r1") = points + count;
+    register uint32_t *a KWS_IN(r0, points), *b KWS_IN(r1, points + count);
 
     KWS_ASSEMBLY("mov r12, r1\n"
                  "1: ldr r2, [r0]\n" KWS_UNPACK(r2, r3) "ldr r5, [r1]\n" KWS_UNPACK(r5, r4)
@@ -183,9 +183,9 @@ KWS_LOOP void halve_twice(uint32_t *points, size_t count)
  * register. r8 is a quarter in bytes, r9 the block's twiddles, r10 the end of its first quarter. */
 KWS_LOOP void fft_pass(uint32_t *points, size_t blocks, size_t quarter, const uint32_t *twiddles)
 {
-    register uint32_t *point __asm__("r0") = points + 4 * quarter * (blocks - 1);
-    register size_t stride __asm__("r1") = 4 * quarter;
-    register const uint32_t *three __asm__("r2") = twiddles + 3 * (blocks - 1);
+    register uint32_t *point KWS_IN(r0, points + 4 * quarter * (blocks - 1));
+    register size_t stride KWS_IN(r1, 4 * quarter);
+    register const uint32_t *three KWS_IN(r2, twiddles + 3 * (blocks - 1));
 
     KWS_THUMB_WITH_R7(
         "mov r8, r1\n"
@@ -214,8 +214,8 @@ KWS_LOOP void fft_pass(uint32_t *points, size_t blocks, size_t quarter, const ui
 /* r8 is the next twiddle, r9 the end, r10 a half for rounding, r12 the even samples' real part. */
 KWS_LOOP void split(uint32_t *points, size_t count, const uint32_t *twiddles)
 {
-    register uint32_t *low __asm__("r0") = points, *mirror __asm__("r1") = points + count;
-    register const uint32_t *twiddle __asm__("r2") = twiddles;
+    register uint32_t *low KWS_IN(r0, points), *mirror KWS_IN(r1, points + count);
+    register const uint32_t *twiddle KWS_IN(r2, twiddles);
 
     KWS_THUMB_WITH_R7(
         "mov r8, r2\n mov r9, r1\n subs r1, #4\n movs r2, #1\n lsls r2, #13\n mov r10, r2\n"
@@ -242,10 +242,10 @@ KWS_LOOP void split(uint32_t *points, size_t count, const uint32_t *twiddles)
 KWS_LOOP uint32_t sum_segment(const uint32_t *even, const uint32_t *odd, const uint8_t **bins,
                               size_t twos, uint32_t *total)
 {
-    register const uint8_t *two __asm__("r0") = *bins;
-    register const uint32_t *evens __asm__("r1") = even, *odds __asm__("r2") = odd;
-    register uint32_t fine __asm__("r3") = 0, plain __asm__("r4") = *total;
-    register uintptr_t end_then_coarse __asm__("r5") = (uintptr_t)(*bins + 4 * twos);
+    register const uint8_t *two KWS_IN(r0, *bins);
+    register const uint32_t *evens KWS_IN(r1, even), *odds KWS_IN(r2, odd);
+    register uint32_t fine KWS_IN(r3, 0), plain KWS_IN(r4, *total);
+    register uintptr_t end_then_coarse KWS_IN(r5, (uintptr_t)(*bins + 4 * twos));
 
     KWS_ASSEMBLY("mov r8, r4\n mov r9, r3\n mov r12, r5\n1:\n"
                  KWS_ADD_BIN(r1, 0) KWS_ADD_BIN(r2, 1)
@@ -262,9 +262,9 @@ KWS_LOOP uint32_t sum_segment(const uint32_t *even, const uint32_t *odd, const u
 KWS_LOOP void follow(uint32_t *levels, size_t count, const uint32_t *previous, uint32_t *next,
                      int32_t rise, int32_t fall)
 {
-    register uint32_t *level __asm__("r0") = levels, *to __asm__("r1") = next;
-    register const uint32_t *from __asm__("r2") = previous, *end __asm__("r3") = levels + count;
-    register int32_t up __asm__("r4") = -rise, down __asm__("r5") = fall;
+    register uint32_t *level KWS_IN(r0, levels), *to KWS_IN(r1, next);
+    register const uint32_t *from KWS_IN(r2, previous), *end KWS_IN(r3, levels + count);
+    register int32_t up KWS_IN(r4, -rise), down KWS_IN(r5, fall);
 
     KWS_ASSEMBLY("mov r12, r3\n mov r8, r4\n mov r9, r5\n"
                  "movs r3, %6\n lsls r3, #8\n mov r10, r3\n movs r3, %7\n lsls r3, #8\n"

@@ -92,10 +92,10 @@ KWS_LOOP int32_t largest_step(const uint32_t *pairs, size_t count)
     "smulwt " #pair ", " #pair ", " #weights "\n pkhbt " #pair ", r12, " #pair ", lsl #16\n"
 #define KWS_WINDOW_LOOP(scale, load_more, r8_value, r9_value)                                    \
     const uint32_t r8_start = r8_value, r9_start = r9_value;                                     \
-    register const uint32_t *pair __asm__("r0") = pairs, *weight __asm__("r1") = weights;        \
-    register uint32_t *point __asm__("r2") = points;                                             \
-    register const uint32_t *last __asm__("r3") = pairs + count - 4;                             \
-    register uint32_t factor __asm__("r8") = r8_start, extra __asm__("r9") = r9_start;           \
+    register const uint32_t *pair KWS_IN(r0, pairs), *weight KWS_IN(r1, weights);                \
+    register uint32_t *point KWS_IN(r2, points);                                                 \
+    register const uint32_t *last KWS_IN(r3, pairs + count - 4);                                 \
+    register uint32_t factor KWS_IN(r8, r8_start), extra KWS_IN(r9, r9_start);                   \
     KWS_ASSEMBLY("mov lr, r3\n"                                                                  \
                  "1: ldr r10, [r1, #8]\n ldr r11, [r1, #12]\n" load_more                         \
                  "ldr r4, [r0, #4]\n ldr r5, [r0, #8]\n ldr r6, [r0, #12]\n ldr r3, [r0], #16\n" \
@@ -153,8 +153,8 @@ KWS_LOOP void halve(uint32_t *points, size_t count)
 
 KWS_LOOP void halve_twice(uint32_t *points, size_t count)
 {
-    register uint32_t *a __asm__("r0") = points, *b __asm__("r1") = points + count;
-    register uint32_t *c __asm__("r2") = points + 2 * count, *d __asm__("r3") = points + 3 * count;
+    register uint32_t *a KWS_IN(r0, points), *b KWS_IN(r1, points + count);
+    register uint32_t *c KWS_IN(r2, points + 2 * count), *d KWS_IN(r3, points + 3 * count);
 
     KWS_ASSEMBLY("mov lr, r1\n1:\n"
                  KWS_LOAD_TWO(r8, r4, r0) KWS_LOAD_TWO(r9, r5, r1)
@@ -205,9 +205,9 @@ KWS_LOOP void fft_pass(uint32_t *points, size_t blocks, size_t quarter, const ui
 {
     const size_t skipped = quarter > 1 ? blocks : 0;
     const uintptr_t start = (uintptr_t)points + (quarter > 1 ? 4 * quarter * (4 * blocks + 1) : 0);
-    register uintptr_t point __asm__("r0") = start;
-    register size_t counter __asm__("r1") = (blocks - 1) << 16 | 16384;
-    register const uint32_t *three __asm__("r2") = twiddles + 3 * skipped;
+    register uintptr_t point KWS_IN(r0, start);
+    register size_t counter KWS_IN(r1, (blocks - 1) << 16 | 16384);
+    register const uint32_t *three KWS_IN(r2, twiddles + 3 * skipped);
 
     if (quarter > 16) {
         KWS_PASS_OF_BLOCKS(256);
@@ -232,9 +232,9 @@ KWS_LOOP void fft_pass(uint32_t *points, size_t blocks, size_t quarter, const ui
 /* From both ends at once. Two points alone are computed twice, with the same result. */
 KWS_LOOP void split(uint32_t *points, size_t count, const uint32_t *twiddles)
 {
-    register uint32_t *low __asm__("r0") = points, *high __asm__("r1") = points + count - 2;
-    register const uint32_t *rising __asm__("r2") = twiddles;
-    register const uint32_t *falling __asm__("r3") = twiddles + count / 2 - 1;
+    register uint32_t *low KWS_IN(r0, points), *high KWS_IN(r1, points + count - 2);
+    register const uint32_t *rising KWS_IN(r2, twiddles);
+    register const uint32_t *falling KWS_IN(r3, twiddles + count / 2 - 1);
 
     KWS_ASSEMBLY("mov r11, #8192\n1:\n"
                  KWS_LOAD_TWO(r8, r5, r0) KWS_LOAD_TWO(r6, r4, r1)

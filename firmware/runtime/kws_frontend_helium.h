@@ -107,7 +107,7 @@ KWS_LOOP void store_bytes(uint8_t *to, int32x4_t values)
 
 KWS_LOOP void butterflies_across(uint32_t *points, const uint32_t *twiddles)
 {
-    register uint32_t zero __asm__("r2") = 0; /* VIDUP takes only even registers */
+    register uint32_t zero KWS_IN(r2, 0); /* VIDUP takes only even registers */
 
     KWS_ASSEMBLY(KWS_FOUR_STAGES(vld, "{q0, q1, q2, q3}") "vstrw.32 q0, [%[a]]\n"
                  "vidup.u32 q0, %[zero], #4\n vmla.s32 q0, q0, %[two]\n"

@@ -202,7 +202,7 @@ KWS_LOOP int32_t normalize(uint32_t *value)
     int32_t top = 31;
 
     for (int32_t bits = 16; bits != 0; bits /= 2) {
-        const int32_t shift = *value >> (32 - bits) ? 0 : bits;
+        const int32_t shift = (*value >> (32 - bits)) ? 0 : bits;
         *value <<= shift;
         top -= shift;
     }

@@ -59,12 +59,12 @@ const uint32_t *kws_remember(const kws_history_t *history, uint32_t *state, cons
     if (frame) {
         const size_t words = history->frame_bytes / 4u;
         size_t bytes = history->frame_bytes % 4u;
+        uint8_t *const tail = (uint8_t *)copy_words(word + history->border_words, frame, words);
 
-        word = copy_words(word + history->border_words, frame, words);
         frame += words;
         KWS_ROLLED
         while (bytes--) {
-            ((uint8_t *)word)[bytes] = ((const uint8_t *)frame)[bytes];
+            tail[bytes] = ((const uint8_t *)frame)[bytes];
         }
     } else {
         KWS_ROLLED

@@ -20,6 +20,9 @@
 #define KWS_SHIFTED(word, bits) ((uint32_t)((int32_t)(word) >> (bits)))
 #define KWS_NIBBLE(word, index) KWS_SHIFTED((uint32_t)(word) << (28 - 4 * (index)), 28)
 
+/* All ones if the word is negative, else zero. */
+#define KWS_SIGN(word) (0u - ((uint32_t)(word) >> 31))
+
 /* ARMv6-M: adds the products of the codes in r3 and the weights in r4 to four sums. */
 #define KWS_OUTER_BYTES(low, high)                                 \
     "uxtb r5, r3\n sxtb r6, r4\n muls r5, r6\n add " low ", r5\n"  \

@@ -13,7 +13,7 @@ KWS_LOOP uint32_t quotient(uint32_t value, uint32_t divisor)
         uint32_t is_short;
 
         remainder = (remainder << 1 | value >> 31) - divisor;
-        is_short = KWS_SHIFTED(remainder, 31);
+        is_short = KWS_SIGN(remainder);
         remainder += divisor & is_short;
         value = 2 * value + 1 + is_short;
     }
@@ -28,7 +28,7 @@ KWS_LOOP uint32_t square_root(uint32_t value)
     for (bit = 1u << 15; bit; bit >>= 1) {
         const uint32_t tried = root | bit;
 
-        root = tried ^ (bit & KWS_SHIFTED(value - tried * tried, 31));
+        root = tried ^ (bit & KWS_SIGN(value - tried * tried));
     }
     return root;
 }

@@ -64,11 +64,11 @@
 static KWS_OUT_OF_LINE void filter(kws_pdm_t *pdm, const uint8_t *bytes, size_t samples,
                                    int16_t *pcm)
 {
-    register const uint8_t *byte __asm__("r0") = bytes;
-    register int16_t *sample __asm__("r1") = pcm;
-    register const uint8_t *end __asm__("r2") = bytes + KWS_PDM_SAMPLE_BYTES * samples;
-    register const void *place __asm__("r3") = table;
-    register kws_pdm_t *state __asm__("r4") = pdm;
+    register const uint8_t *byte KWS_IN(r0, bytes);
+    register int16_t *sample KWS_IN(r1, pcm);
+    register const uint8_t *end KWS_IN(r2, bytes + KWS_PDM_SAMPLE_BYTES * samples);
+    register const void *place KWS_IN(r3, table);
+    register kws_pdm_t *state KWS_IN(r4, pdm);
 
     KWS_ASSEMBLY("push {r2, r7}\n mov r7, r4\n mov lr, r1\n mov r8, r3\n"
                  "adds r3, #8\n mov r9, r3\n adds r3, #8\n mov r10, r3\n"

@@ -21,10 +21,10 @@ void kws_rescale(const kws_rescale_t *layer, const uint32_t *sums, uint32_t *out
     for (position = 0; position != layer->positions; ++position) {
         uint8_t *const codes = (uint8_t *)output + position * layer->channels;
         const uint32_t *const added = skip ? skip + position * layer->skip_words : NULL;
-        register const uint32_t *sum __asm__("r0") = sums;
-        register const uint32_t *other __asm__("r1") = added;
-        register const kws_rescale_t *fields __asm__("r2") = layer;
-        register uint8_t *code __asm__("r3") = codes;
+        register const uint32_t *sum KWS_IN(r0, sums);
+        register const uint32_t *other KWS_IN(r1, added);
+        register const kws_rescale_t *fields KWS_IN(r2, layer);
+        register uint8_t *code KWS_IN(r3, codes);
 
         KWS_ASSEMBLY(
             "mov lr, r7\n ldrh r7, [r2, %[shift]]\n"
@@ -153,10 +153,10 @@ void kws_rescale(const kws_rescale_t *layer, const uint32_t *sums, uint32_t *out
     KWS_ROLLED
     for (position = 0; position != layer->positions; ++position) {
         const uint32_t *const added = skip ? skip + position * layer->skip_words : NULL;
-        register const uint32_t *sum __asm__("r0") = sums;
-        register const uint32_t *other __asm__("r1") = added;
-        register const kws_rescale_t *fields __asm__("r2") = layer;
-        register uint32_t *code __asm__("r3") = output;
+        register const uint32_t *sum KWS_IN(r0, sums);
+        register const uint32_t *other KWS_IN(r1, added);
+        register const kws_rescale_t *fields KWS_IN(r2, layer);
+        register uint32_t *code KWS_IN(r3, output);
 
         /* Codes with a skip come first, then single ones up to a whole word, then the words. */
         KWS_ASSEMBLY("mov r10, r1\n ldrh r12, [r2, %[shift]]\n ldrh lr, [r2, %[multiplier_step]]\n"
@@ -185,9 +185,9 @@ void kws_rescale(const kws_rescale_t *layer, const uint32_t *sums, uint32_t *out
 static inline uint8_t clamped(uint32_t total, uint32_t shift)
 {
     const int32_t value = (int32_t)total >> shift;
-    const int32_t positive = value & ~(value >> 31);
+    const int32_t positive = value & ~(int32_t)KWS_SIGN(value);
 
-    return (uint8_t)(positive | ((255 - positive) >> 31));
+    return (uint8_t)(positive | (int32_t)KWS_SIGN(255 - positive));
 }
 
 void kws_rescale(const kws_rescale_t *layer, const uint32_t *sums, uint32_t *output,

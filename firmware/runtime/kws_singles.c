@@ -12,9 +12,9 @@
 /* r8 is the bytes of each output, and r12 their end. An odd count of words enters half-way. */
 KWS_LOOP void one_position(const kws_singles_t *layer, const uint32_t *input, uint32_t *sums)
 {
-    register const uint32_t *codes __asm__("r0") = input, *weight __asm__("r1") = layer->entries;
-    register size_t bytes __asm__("r3") = 2u * layer->kept;
-    register uint32_t *last __asm__("r4") = sums + layer->outputs, *sum __asm__("r5") = sums;
+    register const uint32_t *codes KWS_IN(r0, input), *weight KWS_IN(r1, layer->entries);
+    register size_t bytes KWS_IN(r3, 2u * layer->kept);
+    register uint32_t *last KWS_IN(r4, sums + layer->outputs), *sum KWS_IN(r5, sums);
 
     KWS_ASSEMBLY("mov r8, r3\n mov r9, r4\n mov r12, r1\n"
                  "0: movs r2, #0\n add r12, r8\n mov r3, r8\n lsrs r3, #3\n bcs 2f\n"
@@ -34,9 +34,9 @@ KWS_LOOP void one_position(const kws_singles_t *layer, const uint32_t *input, ui
 
 KWS_LOOP void one_position(const kws_singles_t *layer, const uint32_t *input, uint32_t *sums)
 {
-    register const uint32_t *codes __asm__("r0") = input, *weight __asm__("r1") = layer->entries;
-    register size_t kept __asm__("r2") = layer->kept + 2u;
-    register uint32_t *last __asm__("r4") = sums + layer->outputs, *sum __asm__("r5") = sums;
+    register const uint32_t *codes KWS_IN(r0, input), *weight KWS_IN(r1, layer->entries);
+    register size_t kept KWS_IN(r2, layer->kept + 2u);
+    register uint32_t *last KWS_IN(r4, sums + layer->outputs), *sum KWS_IN(r5, sums);
 
     KWS_ASSEMBLY("0: mov r9, #0\n lsrs r12, r2, #2\n bcc 2f\n"
                  "1:\n" TWO_WEIGHTS "2:\n" TWO_WEIGHTS "subs r12, #1\n bne 1b\n"

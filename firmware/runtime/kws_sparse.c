@@ -8,10 +8,10 @@
 
 KWS_LOOP void one_position(const kws_sparse_t *layer, const uint32_t *input, uint32_t *sums)
 {
-    register const uint32_t *codes __asm__("r0") = input, *weight __asm__("r1") = layer->weights;
-    register const uint8_t *index __asm__("r2") = layer->indices;
-    register size_t kept __asm__("r3") = layer->kept;
-    register uint32_t *sum __asm__("r4") = sums, *last __asm__("r5") = sums + layer->outputs;
+    register const uint32_t *codes KWS_IN(r0, input), *weight KWS_IN(r1, layer->weights);
+    register const uint8_t *index KWS_IN(r2, layer->indices);
+    register size_t kept KWS_IN(r3, layer->kept);
+    register uint32_t *sum KWS_IN(r4, sums), *last KWS_IN(r5, sums + layer->outputs);
 
     /* An odd count enters the inner loop half-way. */
     KWS_ASSEMBLY("mov r9, r3\n mov r10, r5\n mov lr, r4\n"

@@ -11,11 +11,11 @@
 
 KWS_LOOP void one_position(const kws_sparse_t *layer, const uint32_t *input, uint32_t *sums)
 {
-    register const uint32_t *codes __asm__("r0") = input, *weight __asm__("r1") = layer->weights;
-    register const uint8_t *index __asm__("r2") = layer->indices;
-    register uint32_t *sum __asm__("r4") = sums;
+    register const uint32_t *codes KWS_IN(r0, input), *weight KWS_IN(r1, layer->weights);
+    register const uint8_t *index KWS_IN(r2, layer->indices);
+    register uint32_t *sum KWS_IN(r4, sums);
     /* Registers are short, so r10 holds the outputs still to do above the blocks of each. */
-    register uint32_t counts __asm__("r3") = (layer->outputs - 1u) << 16 | layer->kept;
+    register uint32_t counts KWS_IN(r3, (layer->outputs - 1u) << 16 | layer->kept);
 
     KWS_ASSEMBLY("mov r10, r3\n mov r11, r4\n"
                  "1: mov r8, #0\n uxth r9, r10\n lsrs r9, r9, #1\n bcc 2f\n"
