@@ -4,16 +4,16 @@
 typedef struct {
     int64_t *rows; /* label, score and sample of each event */
     size_t count;
-} events_t;
+} kws_runner_events_t;
 
 typedef struct {
     kws_t kws;
-    events_t events;
-} runner_t;
+    kws_runner_events_t events;
+} kws_runner_t;
 
 static void record(void *user, const kws_event_t *event)
 {
-    events_t *const events = user;
+    kws_runner_events_t *const events = user;
     int64_t *const row = events->rows + 3 * events->count++;
 
     row[0] = event->label;
@@ -21,20 +21,20 @@ static void record(void *user, const kws_event_t *event)
     row[2] = (int64_t)event->sample;
 }
 
-size_t kws_runner_bytes(void)
+size_t spotter_runner_bytes(void)
 {
-    return sizeof(runner_t);
+    return sizeof(kws_runner_t);
 }
 
-void kws_runner_reset(runner_t *runner)
+void spotter_runner_reset(kws_runner_t *runner)
 {
     kws_init(&runner->kws, record, &runner->events);
 }
 
 /* The next scores are due after `until_step` samples. Writes a row of scores for each step, and
  * returns the number of events. */
-size_t kws_runner_push(runner_t *runner, const int16_t *pcm, size_t count, size_t until_step,
-                       size_t step_samples, int16_t *scores, int64_t *events)
+size_t spotter_runner_push(kws_runner_t *runner, const int16_t *pcm, size_t count,
+                           size_t until_step, size_t step_samples, int16_t *scores, int64_t *events)
 {
     runner->events.rows = events;
     runner->events.count = 0;

@@ -40,8 +40,11 @@ class Library:
         return self.block_hops * self.model.graph.front_end.hop_samples
 
     @cached_property
-    def files(self) -> dict[str, str]:
-        """Text by path."""
+    def model_id(self) -> str:
+        return hashlib.sha256("".join(self._sources.values()).encode()).hexdigest()[:12]
+
+    @cached_property
+    def _sources(self) -> dict[str, str]:
         model, plan, front_end = self.model, self.plan, self.model.graph.front_end
         kernels = _with_headers(call.source for call in plan.calls)
         if model.graph.spelling:
@@ -52,13 +55,19 @@ class Library:
         sources["kws_settings.c"] = render(
             "kws_settings.c", plan=plan, labels=model.labels, detector=model.detector
         )
+        return sources
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """Text by path."""
+        model, plan, sources = self.model, self.plan, self._sources
         header = render(
             "kws.h",
             plan=plan,
             labels=model.labels,
             warning=self.warning,
-            model_id=hashlib.sha256("".join(sources.values()).encode()).hexdigest()[:12],
-            sample_rate_hz=front_end.sample_rate_hz,
+            model_id=self.model_id,
+            sample_rate_hz=model.graph.front_end.sample_rate_hz,
             block_samples=self.block_samples,
             stack_bytes=stack_bytes(plan, any_compiler=True),
             front_end_words=plan.front_end_words,

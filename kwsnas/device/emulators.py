@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from kwsnas.codegen.prefix import Prefix
 from kwsnas.device import qemu
 from kwsnas.device.board import Board
 from kwsnas.device.firmware import link
@@ -30,7 +31,7 @@ def board_for(
 ) -> Board:
     """Links an export's files, ready to run."""
     if core in PROCESSORS:
-        return Board(Image(link(files, core, compiler, trace)), core, graph)
+        return Board(Image(link(files, core, compiler, trace), Prefix.of(files)), core, graph)
     if missing := missing_emulator(core):
         raise JobError(missing)
     return QemuBoard(files, core, graph, compiler, trace)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from kwsnas.codegen.library import PUBLIC_SYMBOLS
+from kwsnas.codegen.prefix import Prefix
 from kwsnas.device.toolchain import AnyCompiler, Compiler, build
 from kwsnas.spec.cores import Core
 
@@ -17,5 +18,7 @@ def link(
 ) -> bytes:
     """The ELF of an export's files."""
     sources = {path: text for path, text in files.items() if path.endswith((".c", ".h"))}
-    defines = ["KWS_TRACE"] if trace else []
-    return build(sources, files[LINKER_SCRIPT], core, compiler, defines, keep=PUBLIC_SYMBOLS)
+    prefix = Prefix.of(files)
+    defines = [prefix.renamed("KWS_TRACE")] if trace else []
+    keep = [prefix.renamed(symbol) for symbol in PUBLIC_SYMBOLS]
+    return build(sources, files[LINKER_SCRIPT], core, compiler, defines, keep)

@@ -10,6 +10,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
+from kwsnas.codegen.prefix import UNCHANGED, Prefix
 from kwsnas.device.decoding import decode_aarch64, decode_thumb
 from kwsnas.device.instruction import Instruction
 from kwsnas.device.stack import StackAnalysis
@@ -33,9 +34,12 @@ class Section(NamedTuple):
 
 
 class Image:
-    """An ELF file that was linked with kwsnas's linker script."""
+    """An ELF file that was linked with kwsnas's linker script.
 
-    def __init__(self, elf: bytes) -> None:
+    The library's symbols go by their `kws_` names, whatever `prefix` they have in the file.
+    """
+
+    def __init__(self, elf: bytes, prefix: Prefix = UNCHANGED) -> None:
         self.symbols: dict[str, Symbol] = {}
         self._functions: dict[int, tuple[str, int]] = {}  # static ones may share a name
         self._is_code_from: dict[int, bool] = {}
@@ -46,7 +50,7 @@ class Image:
                 raise InputError("The firmware image is not a linked program for an Arm core.")
             self._decode = _DECODERS[machine]
             self.sections = _read_sections(file)
-            self._read_symbols(file)
+            self._read_symbols(file, prefix)
         # pyelftools lets these out, too, when a table holds nonsense.
         except (ELFError, ArithmeticError, AssertionError, LookupError, ValueError) as error:
             raise InputError(f"The firmware image is damaged, or no ELF file: {error}") from error
@@ -130,7 +134,7 @@ class Image:
         """The stack on the deepest path of direct calls. A call by pointer counts as nothing."""
         return StackAnalysis(self).worst_bytes(self.address_of(function))
 
-    def _read_symbols(self, file: ELFFile) -> None:
+    def _read_symbols(self, file: ELFFile, prefix: Prefix) -> None:
         # Locals come first in the table, so a global wins a name that they share.
         for table in file.iter_sections("SHT_SYMTAB"):
             assert isinstance(table, SymbolTableSection)
@@ -142,12 +146,13 @@ class Image:
                     is_code = not symbol.name.startswith("$d")
                     self._is_code_from[address] = is_code or self._is_code_from.get(address, False)
                     continue
+                name = prefix.original(symbol.name)
                 if kind == "STT_FUNC":
                     address &= ~1
                     if size >= self._functions.get(address, ("", 0))[1]:
                         # A compiler's copy of a function, such as f.constprop.0, counts as it.
-                        self._functions[address] = (symbol.name.partition(".")[0], size)
-                self.symbols[symbol.name] = Symbol(address, size)
+                        self._functions[address] = (name.partition(".")[0], size)
+                self.symbols[name] = Symbol(address, size)
 
     def _region(self, name: str) -> range:
         start, end = self.symbols.get(f"link_{name}_start"), self.symbols.get(f"link_{name}_end")

@@ -50,6 +50,11 @@ def is_installed() -> bool:
     return shutil.which(PROGRAM) is not None
 
 
+def version() -> str:
+    printed = subprocess.check_output([PROGRAM, "-version"], text=True)
+    return found[1] if (found := re.search(r"version (\d[\d.]*)", printed)) else "0"
+
+
 def relocated(files: Mapping[str, str], core: Core) -> dict[str, str]:
     """An export's files, with the memory of QEMU's board in place of the chip's."""
     _, flash_origin, flash_bytes, sram_origin = _BOARDS[core]
@@ -93,9 +98,8 @@ def run(elf: bytes, core: Core, options: Sequence[str] = ()) -> tuple[int, str]:
 
 @cache
 def block_plugin() -> bytes:
-    version = re.search(r"version (\d+)", subprocess.check_output([PROGRAM, "-version"], text=True))
     # QEMU 9 refuses plugins that name the first version of its interface; the calls are the same.
-    interface = 2 if version and int(version[1]) >= 9 else 1
+    interface = 2 if int(version().partition(".")[0]) >= 9 else 1
     source = resources.files("kwsnas.device").joinpath("qemu_plugin.c").read_text(encoding="utf-8")
     with built_library({"qemu_plugin.c": source}, [f"-DPLUGIN_VERSION={interface}"]) as path:
         return path.read_bytes()

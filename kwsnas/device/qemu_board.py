@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from kwsnas.codegen.prefix import Prefix
 from kwsnas.codegen.templates import firmware_file
 from kwsnas.data import Pcm
 from kwsnas.device import qemu
@@ -32,9 +33,10 @@ class QemuBoard(Board):
         self._graph = graph
         self._files, self._compiler = qemu.relocated(files, core), compiler
         driver = f"#define FRAME_BYTES {', '.join(map(str, self._frame_bytes))}\n"
-        driver += firmware_file("host/kws_qemu_driver.c")
+        prefix = Prefix.of(files)
+        driver += prefix.source(firmware_file("host/kws_qemu_driver.c"))
         self._elf = link(self._files | {"board/selftest.c": driver}, core, compiler, trace)
-        super().__init__(Image(self._elf), core, graph)
+        super().__init__(Image(self._elf, prefix), core, graph)
 
     def passes_self_test(self) -> bool:
         return qemu.run(link(self._files, self.core, self._compiler), self.core)[0] == 0

@@ -4,11 +4,13 @@ from functools import cached_property
 from pathlib import Path
 
 from kwsnas.codegen.benchmark import BENCHMARK_PREFIX
+from kwsnas.codegen.prefix import Prefix
 from kwsnas.cost.costs import Costs, Target
 from kwsnas.cost.usage import Share
 from kwsnas.device.firmware import LINKER_SCRIPT
 from kwsnas.device.spotter import Spotter
 from kwsnas.errors import InputError
+from kwsnas.export.replacing import UNFINISHED
 from kwsnas.graph.model import Model
 from kwsnas.spec.model import Value
 from kwsnas.study import weights
@@ -28,16 +30,26 @@ class Manifest(Value):
     breakdown: tuple[Share, ...]
     network_functions: tuple[str, ...]
     digests: dict[str, str]
-    """The SHA-256 of every other file as it was written, by which a user's edits are known."""
+    """The SHA-256 of every file as it was written, by which a user's edits are known."""
+
+    @property
+    def prefix(self) -> Prefix:
+        return Prefix.of(self.digests)
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    path = folder / MANIFEST
+    return weights.unstamped(Manifest, path.read_bytes(), path) if path.is_file() else None
 
 
 class Export:
     def __init__(self, folder: Path) -> None:
-        self.folder, path = folder, folder / MANIFEST
-        if not path.is_file():
+        if (folder / UNFINISHED).exists():
+            raise InputError(f"The export to {folder} was cut short. Export again to finish it.")
+        if not (manifest := read_manifest(folder)):
             reason = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
             raise InputError(f"{folder} is not an export: {reason}.")
-        self.manifest = weights.unstamped(Manifest, path.read_bytes(), path)
+        self.folder, self.manifest, self.prefix = folder, manifest, manifest.prefix
         self.graph = self.manifest.record.candidate.graph
 
     @cached_property

@@ -18,8 +18,6 @@ from kwsnas.errors import InputError
 UNFINISHED = ".kwsnas-unfinished"
 """There while files are being replaced. It lists every digest, old or new, that each may have."""
 
-_BLANK = "0" * 64  # stands for the index's own digest while that is worked out
-
 
 def check_destination(out: Path, index: str) -> None:
     """For before the long work. `index` is a path in the folder."""
@@ -39,9 +37,8 @@ def replace_files(
     """
     check_destination(out, index)
     digests = {path: _digest(content) for path, content in sorted(contents.items())}
-    blank = index_text({index: _BLANK, **digests}).encode()
-    own = index_text({index: _digest(blank), **digests}).encode()
-    contents = {**contents, index: own}
+    own = _digest_of_index(index_text(digests), index)
+    contents = {**contents, index: index_text({**digests, index: own}).encode()}
 
     known = _written_digests(out, index)
     stale = [path for path in known if path not in contents and _is_inside(out, path)]
@@ -75,11 +72,17 @@ def _written_digests(out: Path, index: str) -> defaultdict[str, set[str]]:
     for path, digest in listed.items():
         known[path].add(digest)
     if listed:
-        for text in _spellings(out / index):
-            own = listed.get(index)  # an earlier kwsnas wrote none
-            if not own or _digest(text.replace(own.encode(), _BLANK.encode())) == own:
-                known[index].add(_digest(text))
+        text = (out / index).read_bytes()
+        if listed.get(index) in (None, _digest_of_index(text, index)):  # earlier ones have none
+            known[index].add(_digest(text))
     return known
+
+
+def _digest_of_index(text: str | bytes, index: str) -> str:
+    """Of all that it says but its own digest."""
+    content = json.loads(text)
+    content["digests"].pop(index, None)
+    return _digest(json.dumps(content, sort_keys=True).encode())
 
 
 def _table(path: Path, key: str | None = None) -> dict[str, Any]:

@@ -40,13 +40,15 @@ class Verification:
 def verify(export: Export, compiler: AnyCompiler = Compiler.CLANG) -> Verification:
     """Checks the sources as they stand, and the shipped image if they no longer build that."""
     manifest, model, core = export.manifest, export.model, export.manifest.target.profile.core
-    sources, shipped = export.sources("include/", "src/", "board/"), Image(export.read(IMAGE))
+    sources, prefix = export.sources("include/", "src/", "board/"), export.prefix
+    shipped, macro = Image(export.read(IMAGE), prefix), prefix.renamed("KWS_STACK_BYTES")
     result = check_sources(sources, manifest, model, compiler)
-    stated = re.search(r"KWS_STACK_BYTES (\d+)", sources["include/kws.h"])
+    stated = re.search(rf"{macro} (\d+)", sources[prefix.renamed("include/kws.h")])
     if stated and result.stack_bytes > int(stated[1]):
         _log.warning(
-            "This build takes %d bytes of stack, but KWS_STACK_BYTES is %s.",
+            "This build takes %d bytes of stack, but %s is %s.",
             result.stack_bytes,
+            macro,
             stated[1],
         )
     if result.mismatch and result.emulated:

@@ -3,20 +3,21 @@
 import logging
 from pathlib import Path
 
-from kwsnas.codegen.benchmark import BENCHMARK_PREFIX
 from kwsnas.codegen.board import image_files
 from kwsnas.codegen.example import example_files
-from kwsnas.codegen.library import PUBLIC_SYMBOLS, Library
-from kwsnas.codegen.templates import firmware_file, render
+from kwsnas.codegen.library import Library
+from kwsnas.codegen.packaging import packaging_files
+from kwsnas.codegen.prefix import UNCHANGED, Prefix
+from kwsnas.codegen.templates import firmware_file
 from kwsnas.cost import wording
 from kwsnas.cost.costs import estimated_costs
 from kwsnas.cost.usage import Bill
 from kwsnas.device.firmware import link
-from kwsnas.device.toolchain import Compiler, compile_flags, gcc_for, link_flags
 from kwsnas.errors import JobError
 from kwsnas.export.benchmark import DOES_NOT_FIT, benchmark_files, link_benchmark
 from kwsnas.export.card import model_card
-from kwsnas.export.folder import BENCHMARK_IMAGE, IMAGE, MANIFEST, WEIGHTS, Export, Manifest
+from kwsnas.export.folder import BENCHMARK_IMAGE, IMAGE, MANIFEST, WEIGHTS, Manifest, read_manifest
+from kwsnas.export.makefile import makefile
 from kwsnas.export.replacing import check_destination, replace_files
 from kwsnas.export.verification import Verification, check_sources
 from kwsnas.plan import make_plan, routines
@@ -30,9 +31,8 @@ _log = logging.getLogger(__name__)
 def write_export(
     study: Study, record: Record, out: Path, ignore_limits: bool = False, prefix: str | None = None
 ) -> Verification:
-    check_destination(out, MANIFEST)
-    if (out / MANIFEST).exists():
-        Export(out)
+    """`prefix` stands in for `kws` in every name. Without one, an export in `out` keeps its own."""
+    names = _prefix_for(out, prefix)
     settings, model = study.settings, study.model(record)
     target, core = settings.target, settings.target.profile.core
     _refuse(record, study.breaches(record), ignore_limits)
@@ -41,7 +41,8 @@ def write_export(
     bill, block_hops = Bill(plan, model.labels), record.block_hops
     library = Library(model, plan, block_hops, settings.data.warning)
     texts = image_files(library, target.profile, oversized=ignore_limits)
-    elf = link(texts, core)
+    linked = names.files(texts)
+    images = {IMAGE: link(linked, core)}
     manifest = Manifest(
         target=target,
         data=settings.data,
@@ -51,26 +52,26 @@ def write_export(
         network_functions=routines.network_functions(plan),
         digests={},
     )
-    verification = check_sources(texts, manifest, model)
+    verification = check_sources(linked, manifest, model)
     if verification.mismatch:
         raise JobError(
             f"Trial {record.trial} is not bit-exact on the {core}: {verification.mismatch}."
         )
     _refuse(record, wording.breaches(verification.costs, target.limits), ignore_limits)
 
-    images = {IMAGE: elf}
     if not core.is_64_bit:
-        texts |= benchmark_files(library, target.profile, texts)
-        if benchmark := link_benchmark(texts, core):
+        texts |= benchmark_files(library, target.profile, linked)
+        if benchmark := link_benchmark(names.files(texts), core):
             images[BENCHMARK_IMAGE] = benchmark
         else:
             _log.warning(DOES_NOT_FIT)
 
-    texts |= _build_files(library, sorted(path for path in texts if path.endswith(".c")))
-    texts["README.md"] = model_card(manifest, verification, library, study.breaches(record), images)
-    texts |= example_files(library, target.profile)
+    texts["Makefile"] = makefile(core, list(texts))
+    texts |= packaging_files(library, list(texts)) | example_files(library, target.profile)
+    paths = [*texts, *images]
+    texts["README.md"] = model_card(manifest, verification, library, study.breaches(record), paths)
     texts["LICENSE"] = firmware_file("LICENSE")
-    contents = {path: text.encode() for path, text in texts.items()}
+    contents = {path: text.encode() for path, text in names.files(texts).items()}
     contents |= {WEIGHTS: weights.packed(model.graph, model.parameters), **images}
     replace_files(
         out,
@@ -81,32 +82,20 @@ def write_export(
     return verification
 
 
+def _prefix_for(out: Path, asked: str | None) -> Prefix:
+    """Also refuses a folder that cannot take the export, before the long work."""
+    chosen = None if asked is None else Prefix.parse(asked)
+    check_destination(out, MANIFEST)
+    earlier = read_manifest(out)
+    if chosen or not earlier or earlier.prefix == UNCHANGED:
+        return chosen or UNCHANGED
+    _log.info("Keeping the prefix %s of %s. --prefix kws drops it.", earlier.prefix.name, out)
+    return earlier.prefix
+
+
 def _refuse(record: Record, breaches: list[str], ignore_limits: bool) -> None:
     if breaches and not ignore_limits:
         raise JobError(
             f"Trial {record.trial} fails on {'; and on '.join(breaches)}. Nothing was written. "
             "--ignore-limits exports it all the same, for study."
         )
-
-
-def _build_files(library: Library, sources: list[str]) -> dict[str, str]:
-    core = library.plan.core
-    flags = {
-        compiler.value: {
-            "compile": compile_flags(compiler, core),
-            "link": link_flags(compiler, core, helpers=False),
-        }
-        for compiler in Compiler
-    }
-    benchmark = [path for path in sources if path.startswith(BENCHMARK_PREFIX)]
-    return {
-        "Makefile": render(
-            "Makefile",
-            gcc=gcc_for(core),
-            flags=flags,
-            sources=[path for path in sources if path not in benchmark],
-            benchmark=benchmark,
-            keep=PUBLIC_SYMBOLS,
-        ),
-        "CMakeLists.txt": render("CMakeLists.txt", sources=sources),
-    }
