@@ -23,6 +23,7 @@ class LoggedExport(Value):
     """These only grow, so they tell which weights of the trial it holds."""
     target: str
     is_for_another_target: bool
+    prefix: str
     figures: dict[str, float]
     basis: dict[str, str]
     time: datetime
@@ -84,6 +85,7 @@ def _account(export: LoggedExport, is_current: bool) -> str:
         for name, value in export.figures.items()
     )
     return (
-        f"{export.name}\n  {standing}.\n  For {export.target}, after {export.training_steps:,} "
-        f"steps of training; exported {export.time:%Y-%m-%d %H:%M} UTC.\n{''.join(figures)}"
+        f"{export.name}\n  {standing}.\n  For {export.target}, with the prefix {export.prefix}, "
+        f"after {export.training_steps:,} steps of training.\n"
+        f"  Exported {export.time:%Y-%m-%d %H:%M} UTC.\n{''.join(figures)}"
     )

@@ -102,7 +102,7 @@ def _zipped(export: Export) -> bytes:
     """Of the files that kwsnas wrote, with no date or owner: the same export, the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for path in sorted([MANIFEST, *export.manifest.digests]):
+        for path in sorted({MANIFEST, *export.manifest.digests}):
             entry = zipfile.ZipInfo(path)
             entry.create_system, entry.external_attr = 3, 0o100644 << 16
             archive.writestr(entry, export.read(path), zipfile.ZIP_DEFLATED)
@@ -112,13 +112,16 @@ def _zipped(export: Export) -> bytes:
 def _described(study: Study, export: Export, costs: Costs, archive: bytes) -> LoggedExport:
     record, profile = export.manifest.record, export.manifest.target.profile
     target = re.sub(r"[^A-Za-z0-9_-]+", "_", profile.name)[:_LONGEST_TARGET_NAME]
+    # `study` may be a view of it on the export's target.
+    searched_for = (settings_in(study.folder) or study.settings).target.profile
     digest = hashlib.sha256(archive).hexdigest()[:8]
     return LoggedExport(
         name=f"trial-{record.trial}-{target}-{digest}.zip",
         trial=record.trial,
         training_steps=record.training_steps,
         target=target,
-        is_for_another_target=profile != study.settings.target.profile,
+        is_for_another_target=profile != searched_for,
+        prefix=export.prefix.name,
         figures=costs.figures(),
         basis=costs.basis(),
         time=datetime.now(UTC),

@@ -132,7 +132,7 @@ def small_export(study, trial, folder, chip=None, code="int kws_init;"):
         estimated=costs,
         breakdown=(),
         network_functions=(),
-        digests={"src/kws.c": ""},
+        digests={"src/kws.c": "", MANIFEST: ""},
     )
     write_folder(folder, {MANIFEST: stamped(manifest).encode(), "src/kws.c": code.encode()})
     return Export(folder), costs
