@@ -25,7 +25,7 @@ _RESERVED = {
         atomic(_\w+)? (fs)?(blk|fil)cnt blksize [cd]addr clock(id)? cnd cpu_set dev fexcept fpos
         (fpreg|greg|sig)set fsid greg [gpu]?id ino key l?off max_align mbstate [mu]context mode mtx
         nlink ptrdiff (u_)?quad rlim r?size ssize sem sig(_atomic|event|info|val)? socklen stack
-        s?useconds thrd timer tss wctrans wint
+        s?useconds thrd(_start)? timer tss(_dtor)? wctrans wint
         """,
     "the toolchain has a library of that name": "c dl g gcc m nosys rt",
     "a build system uses that name": """

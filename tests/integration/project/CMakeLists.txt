@@ -1,0 +1,31 @@
+# MACHINE_FLAGS go where FLAGS_ON says, as one kind of project or another has them.
+cmake_minimum_required(VERSION 3.19)
+set(CMAKE_SYSTEM_NAME Generic)
+set(CMAKE_C_COMPILER_WORKS ON)
+project(firmware C)
+
+add_subdirectory("my first")
+add_subdirectory("my second")
+add_executable(firmware main.c first.c second.c startup.c)
+target_compile_options(firmware PRIVATE -ffreestanding)
+target_link_options(firmware PRIVATE ${MACHINE_FLAGS} -nostdlib
+    "-T${CMAKE_SOURCE_DIR}/my first/board/link.ld")
+
+add_library(spotters INTERFACE)
+target_link_libraries(spotters INTERFACE wake)
+target_link_libraries(firmware PRIVATE kws spotters)
+
+if(FLAGS_ON STREQUAL "executable")
+    target_compile_options(firmware PRIVATE ${MACHINE_FLAGS} -O0)
+elseif(FLAGS_ON STREQUAL "interface")
+    add_library(chip INTERFACE)
+    target_compile_options(chip INTERFACE "$<$<COMPILE_LANGUAGE:C>:${MACHINE_FLAGS}>" -O0)
+    target_link_libraries(firmware PRIVATE chip)
+    target_link_libraries(kws PRIVATE chip)
+elseif(FLAGS_ON STREQUAL "late variable")
+    list(JOIN MACHINE_FLAGS " " CMAKE_C_FLAGS)
+elseif(FLAGS_ON STREQUAL "one of two executables")
+    target_compile_options(firmware PRIVATE ${MACHINE_FLAGS})
+    add_executable(for_another_core main.c)
+    target_link_libraries(for_another_core PRIVATE kws wake)
+endif()

@@ -1,0 +1,1 @@
+/* Every sketch includes this. */

@@ -1,0 +1,1 @@
+#include "my first/board/startup.c"
