@@ -11,7 +11,7 @@ function prepareMlflow(experiment, search) {
   const key = `MLflowLocalStorage-1.1-ExperimentPage-["${experiment}"]-ReactComponentState`;
   const metrics = ["accuracy", "miss_rate", "power_mw", "flash_bytes", "sram_bytes", "cycles_per_second"];
   const table = stored(key) ?? {
-    selectedColumns: [...metrics.map((metric) => `metrics.\`${metric}\``), "tags.`front`", "tags.`warning`"],
+    selectedColumns: [...metrics.map((metric) => `metrics.\`${metric}\``), "tags.`front`", "tags.`export`", "tags.`warning`"],
   };
   store(key, { ...table, runsExpanded: { [search]: true, ...table.runsExpanded } });
 }

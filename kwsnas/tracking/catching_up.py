@@ -10,12 +10,13 @@ from kwsnas import progress
 from kwsnas.errors import InputError, JobError
 from kwsnas.tracking.database import opened
 from kwsnas.tracking.export_log import ExportLog
-from kwsnas.tracking.layout import DATABASE, LATEST_TAG, REPORT, STUDY_TAG, TABLE
+from kwsnas.tracking.layout import DATABASE, EDITION, LATEST_TAG, REPORT, STUDY_TAG, TABLE
 from kwsnas.tracking.lock import MirrorLock
 from kwsnas.tracking.remote import Remote
 from kwsnas.tracking.tracker import Tracker
 from kwsnas.tracking.view import StudyView
 
+_HEAD_BYTES = 1000
 _log = logging.getLogger(__name__)
 
 
@@ -84,6 +85,9 @@ def _looks_current(folder: Path) -> bool:
             search, shown = own.search_run(identifier), own.values_of_tag(LATEST_TAG)
         assert search
         report = search.artifacts / REPORT
+        with report.open("rb") as file:
+            if EDITION.encode() not in file.read(_HEAD_BYTES):
+                return False
         is_recent = all(p.stat().st_mtime <= report.stat().st_mtime for p in _study_files(folder))
     except (OSError, ValueError, sqlite3.Error):
         return False

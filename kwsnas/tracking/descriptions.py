@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 from kwsnas.tracking import wording
-from kwsnas.tracking.layout import EXPERIMENT, FRONT_TAG, REPORT, run_address
+from kwsnas.tracking.layout import DESIGN_PAGE, EXPERIMENT, FRONT_TAG, REPORT, run_address
 from kwsnas.tracking.metrics import bases, display, front
 from kwsnas.tracking.view import Point, StudyView
 
@@ -23,6 +23,7 @@ def describe_search(
         f"{wording.progress(view)}. "
         f"[Plot of the front]({run_address(run_id, experiment)}/artifacts/{REPORT}) · "
         f"[Runs on the front](#/experiments/{experiment}/runs?searchFilter={_FRONT_FILTER})",
+        *([f"What holds it back? {_escape(view.findings.headline)}"] if view.findings else []),
         f"Objectives: {_escape(wording.objectives(view))}. "
         f"Limits: {_escape(wording.limits(view))}.",
     ]
@@ -31,9 +32,18 @@ def describe_search(
     return "\n\n".join([*head, *_front_list(view, trial_run_ids, experiment, room), *notes])
 
 
-def describe_point(point: Point, warning: str | None) -> str:
-    summary = f"{_escape(wording.standing(point))}. To export it: `{wording.export_command(point)}`"
-    return "\n\n".join([*_warning(warning), summary])
+def describe_point(
+    point: Point, warning: str | None, run_id: str, experiment: str = EXPERIMENT
+) -> str:
+    summary = f"{_escape(wording.standing(point))}."
+    if DESIGN_PAGE in point.artifacts:
+        page = f"{run_address(run_id, experiment)}/artifacts/{DESIGN_PAGE}"
+        summary += f" [Its network, memory, cycles, power and errors]({page})"
+    export = (
+        f"To export it: `{wording.export_command(point)}`, "
+        f"or in the study's folder, `{wording.export_command(point, run_id)}`"
+    )
+    return "\n\n".join([*_warning(warning), summary, export])
 
 
 def _warning(warning: str | None) -> list[str]:

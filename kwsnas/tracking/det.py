@@ -1,13 +1,11 @@
 """A DET curve as a small picture, for a candidate's run."""
 
 from collections.abc import Sequence
-from functools import cache
 
-import jinja2
 import numpy as np
 
 from kwsnas.evaluate.quality import TradeOff
-from kwsnas.folders import shipped
+from kwsnas.tracking.templates import template
 
 _RATES = (0, 0.3, 1, 3, 10, 30, 100, 300)
 _MISSES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
@@ -22,7 +20,7 @@ def det_picture(curve: Sequence[TradeOff], title: str) -> str:
     def y(misses: float) -> int:
         return round(np.interp(misses, _MISSES, np.linspace(340, 40, len(_MISSES))))
 
-    return _template().render(
+    return template("det.svg.jinja").render(
         title=title,
         x_ticks=[(x(rate), rate) for rate in _RATES],
         y_ticks=[(y(misses), f"{misses:.0%}") for misses in _MISSES],
@@ -32,10 +30,3 @@ def det_picture(curve: Sequence[TradeOff], title: str) -> str:
             if point.false_accepts_per_hour <= _RATES[-1]
         ],
     )
-
-
-@cache
-def _template() -> jinja2.Template:
-    text = (shipped("dashboards") / "det.svg.jinja").read_text(encoding="utf-8")
-    template: jinja2.Template = jinja2.Template(text, autoescape=True, trim_blocks=True)
-    return template

@@ -11,6 +11,9 @@ ARTIFACT_ROOT = "mlflow-artifacts:/"
 
 REPORT = "front.html"
 TABLE = "front.csv"
+DESIGN_PAGE, DET_PICTURE = "design.html", "det.svg"
+# In the head of the report. Raise it when `kwsnas ui` should remake the runs of earlier studies.
+EDITION = "kwsnas report 2"
 EXPORTS = "exported"
 LOCK = ".mirror.lock"
 

@@ -36,6 +36,7 @@ _DISPLAYS = {
     "cycles_per_second": Display("Cycles", "M/s", 1e-6),
     "latency_ms": Display("Latency", "ms"),
     "battery_life_hours": Display("Battery life", "days", 1 / 24, higher_is_better=True),
+    "time_share": Display("Real-time load", "%", 100),
     "float_accuracy": Display("Float accuracy", "%", 100, higher_is_better=True),
     "clipped_share": Display("Clipped share", "%", 100),
     "miss_rate_in_noise": Display("Misses in noise", "%", 100),
@@ -52,6 +53,7 @@ _DIAGNOSTICS = {
     "clock_hz",
     "training_steps",
 }
+_COSTS = ("power_mw", "flash_bytes", "sram_bytes", "cycles_per_second", "latency_ms")
 # These are shares of a count of clips. Each comes with the ends of its 95% interval.
 UNCERTAIN = {name: (f"{name}_low", f"{name}_high") for name in ("accuracy", "miss_rate")}
 BOUNDS = {end for ends in UNCERTAIN.values() for end in ends}
@@ -80,6 +82,12 @@ def plotted_metrics(view: StudyView) -> list[str]:
 def main_metrics(view: StudyView) -> list[str]:
     """Those that people choose a design by."""
     wanted = {*view.objectives, *view.limits, *(_DISPLAYS.keys() - _DIAGNOSTICS)}
+    return [metric for metric in all_metrics(view) if metric in wanted]
+
+
+def limitable_metrics(view: StudyView) -> list[str]:
+    """The quality, the costs that a search can limit, and whatever else this one does limit."""
+    wanted = {view.objectives[0], *view.limits, *_COSTS}
     return [metric for metric in all_metrics(view) if metric in wanted]
 
 

@@ -1,16 +1,22 @@
 """Turns a study into the plain values that tracking shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from kwsnas.cost.wording import battery_lines
+from kwsnas.study.demands import REAL_TIME, allowances
+from kwsnas.study.evidence import Seen, seen
+from kwsnas.study.findings import Findings
 from kwsnas.study.front import trials_on_front
+from kwsnas.study.hindrances import findings
 from kwsnas.study.intervals import interval
 from kwsnas.study.records import Record
 from kwsnas.study.shelf import Digests
 from kwsnas.study.store import Study
 from kwsnas.study.wording import caveats, quality_lines
+from kwsnas.tracking.design_page import design_page
 from kwsnas.tracking.det import det_picture
+from kwsnas.tracking.layout import DESIGN_PAGE, DET_PICTURE
 from kwsnas.tracking.metrics import UNCERTAIN
 from kwsnas.tracking.view import Point, StudyView, Texts
 
@@ -21,35 +27,46 @@ class Viewer:
     """Views one study again and again, and works out only what has changed."""
 
     def __init__(self) -> None:
-        # Each off the front, and on it. The two share their contents.
-        self._points: Digests[tuple[Point, Point]] = Digests()
+        self._trials: Digests[tuple[Point, Seen]] = Digests()
+        # Each as it is off the front, and on it. Only the front's hold a page about their design.
+        self._front: dict[int, tuple[Point, Point]] = {}
 
     def view(self, study: Study, running: bool) -> StudyView:
         """A point that has not changed is the same object as in the last view."""
 
-        def both_ways(record: Record) -> tuple[Point, Point]:
-            return (point := _new_point(study, record)), replace(point, on_front=True)
+        def digest(record: Record) -> tuple[Point, Seen]:
+            evidence = seen(study, record)
+            return _new_point(study, record, evidence.demands), evidence
 
-        on_front, pairs = set(trials_on_front(study)), self._points.of(study.records, both_ways)
-        return _view(study, tuple(x[trial in on_front] for trial, x in pairs.items()), running)
+        trials = self._trials.of(study.records, digest)
+        points = {trial: point for trial, (point, _) in trials.items()}
+        self._front = {t: self._both_ways(study, points[t]) for t in trials_on_front(study)}
+        points |= {trial: on_front for trial, (_, on_front) in self._front.items()}
+        found = findings(study, {t: each for t, (_, each) in trials.items()}, list(self._front))
+        return _view(study, tuple(points.values()), running, found)
+
+    def _both_ways(self, study: Study, point: Point) -> tuple[Point, Point]:
+        known = self._front.get(point.trial)
+        if known and known[0] is point:
+            return known
+        return point, _with_its_page(study, replace(point, on_front=True))
 
 
 def view_of(study: Study, running: bool) -> StudyView:
     return Viewer().view(study, running)
 
 
-def _view(study: Study, points: tuple[Point, ...], running: bool) -> StudyView:
+def _view(
+    study: Study, points: tuple[Point, ...], running: bool, found: Findings | None
+) -> StudyView:
     settings, target = study.settings, study.settings.target
-    limits = target.limits.model_dump(
-        exclude_none=True, exclude={"time_share", "false_accepts_per_hour"}
-    )
     return StudyView(
         identifier=study.identifier,
         name=study.folder.resolve().name,
         target=target.profile.name,
         keywords=settings.data.labels[:-2],
         objectives=settings.objectives,
-        limits=limits,
+        limits=allowances(target.limits),
         notes=tuple(caveats(target, settings.data)),
         warning=settings.data.warning,
         parameters={
@@ -58,10 +75,11 @@ def _view(study: Study, points: tuple[Point, ...], running: bool) -> StudyView:
         },
         points=points,
         running=running,
+        findings=found,
     )
 
 
-def _new_point(study: Study, record: Record) -> Point:
+def _new_point(study: Study, record: Record, demands: Mapping[str, float]) -> Point:
     settings, costs, quality = study.settings, study.costs(record), record.quality
     metrics = dict(study.metrics(record))
     basis = costs.basis() | {"accuracy": _ON_VALIDATION, "miss_rate": _ON_VALIDATION}
@@ -71,6 +89,7 @@ def _new_point(study: Study, record: Record) -> Point:
     point = costs.operating_point
     further = {
         "battery_life_hours": (point.battery_life_hours, "estimated"),
+        REAL_TIME: (demands[REAL_TIME], "estimated, worst block at the fastest clock"),
         "clock_hz": (point.clock_hz, "estimated"),
         "false_accepts_per_hour": (
             quality.false_accepts / quality.talk_hours,
@@ -91,11 +110,12 @@ def _new_point(study: Study, record: Record) -> Point:
     summary += battery_lines(costs)
     artifacts = {
         "summary.txt": "".join(f"{line}\n" for line in summary if line),
-        "det.svg": det_picture(quality.det_curve, f"DET curve on {talk}"),
+        DET_PICTURE: det_picture(quality.det_curve, f"DET curve on {talk}"),
     }
-    return Point(
+    kind = "baseline " if record.given_by_hand else ""
+    plain = Point(
         trial=record.trial,
-        name=f"{record.trial} {record.candidate.summary()}",
+        name=f"{record.trial} {kind}{record.candidate.summary()}",
         parameters=Texts(dict(_flattened(record.candidate.model_dump(mode="json"), ""))),
         metrics=metrics,
         basis=Texts(basis),
@@ -104,7 +124,18 @@ def _new_point(study: Study, record: Record) -> Point:
         candidate_yaml=record.candidate.to_yaml(),
         losses=record.losses,
         artifacts=Texts(artifacts),
+        is_baseline=record.given_by_hand,
+        is_cross_validated=bool(record.by_speaker),
+        demands={name: need for name, need in demands.items() if need != metrics[name]},
     )
+    return _with_its_page(study, plain) if plain.is_baseline else plain
+
+
+def _with_its_page(study: Study, point: Point) -> Point:
+    if DESIGN_PAGE in point.artifacts:
+        return point
+    page = design_page(study, study.records[point.trial], point)
+    return replace(point, artifacts=Texts({**point.artifacts, DESIGN_PAGE: page}))
 
 
 def _flattened(value: object, name: str) -> Iterator[tuple[str, str]]:

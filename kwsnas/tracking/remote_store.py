@@ -40,9 +40,9 @@ class RemoteStore(RunStore):
                 "Restore it, or set MLFLOW_EXPERIMENT_NAME"
             )
 
-    def can_hold(self, run: Run, contents: Contents) -> bool:
-        parameters = with_legal_keys(contents.parameters)
-        return all(run.data.params.get(key, value) == value for key, value in parameters.items())
+    def can_hold(self, run: Run, parameters: Mapping[str, str]) -> bool:
+        wanted = with_legal_keys(parameters)
+        return all(run.data.params.get(key, value) == value for key, value in wanted.items())
 
     def trial_run(self, identifier: str, trial: int) -> Run | None:
         for parent in self.runs(f"tags.{STUDY_TAG} LIKE '%'"):

@@ -6,23 +6,21 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-import jinja2
-
-from kwsnas.folders import shipped
 from kwsnas.storage import write_in_pieces, write_whole
 from kwsnas.tracking import wording
-from kwsnas.tracking.layout import REPORT, TABLE
+from kwsnas.tracking.layout import EDITION, REPORT, TABLE
 from kwsnas.tracking.metrics import (
     BOUNDS,
     UNCERTAIN,
-    bases,
     display,
     front,
     interval,
+    limitable_metrics,
     main_metrics,
     plotted_metrics,
 )
 from kwsnas.tracking.table import render_table
+from kwsnas.tracking.templates import template
 from kwsnas.tracking.view import Point, StudyView
 
 
@@ -32,14 +30,19 @@ def write_report(study_folder: Path, view: StudyView) -> None:
 
 
 def render_report(view: StudyView) -> Iterator[bytes]:
-    points = front(view)
-    columns = main_metrics(view)
-    pieces = _template().generate(
+    best = [point.trial for point in front(view)[:1]]
+    pieces = template("front.html.jinja").generate(
         view=view,
-        front=points,
-        columns=columns,
-        bases=bases(points, columns),
-        metrics=[_metric_data(view, metric) for metric in plotted_metrics(view)],
+        edition=EDITION,
+        wording=wording,
+        plotly_script=_plotly_script() if view.points else "",
+        study={
+            "metrics": [_metric_data(view, metric) for metric in plotted_metrics(view)],
+            "objectives": view.objectives,
+            "columns": main_metrics(view),
+            "sliders": limitable_metrics(view),
+            "best": best[0] if best else None,
+        },
         points=map(_point_data, view.points),
     )
     return (piece.encode() for piece in pieces)
@@ -55,7 +58,12 @@ def _point_data(point: Point) -> dict[str, object]:
         "trial": point.trial,
         "name": point.name,
         "onFront": point.on_front,
-        "fits": not point.broken_limits,
+        "isBaseline": point.is_baseline,
+        "isCrossValidated": point.is_cross_validated,
+        "demands": {
+            metric: [need, f"events {display(metric).text(need)}"]
+            for metric, need in point.demands.items()
+        },
         "standing": wording.standing(point),
         "command": wording.export_command(point),
         "design": point.candidate_yaml,
@@ -78,15 +86,7 @@ def _finite(value: float | None) -> float | None:
 
 
 @functools.cache
-def _template() -> jinja2.Template:
+def _plotly_script() -> str:
     from plotly.offline import get_plotlyjs
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(shipped("dashboards")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    helpers = {"display": display, "wording": wording, "plotly_script": get_plotlyjs()}
-    return environment.get_template("front.html.jinja", globals=helpers)
+    return str(get_plotlyjs())

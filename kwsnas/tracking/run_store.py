@@ -64,7 +64,7 @@ class RunStore(ABC):
             self._client.set_terminated(run_id, "KILLED")
         self._client.delete_run(run_id)
 
-    def can_hold(self, run: Run, contents: Contents) -> bool:
+    def can_hold(self, run: Run, parameters: Mapping[str, str]) -> bool:
         return True
 
     def update(self, run: Run, contents: Contents) -> None:

@@ -9,6 +9,7 @@ from kwsnas.tracking.layout import BASIS_PREFIX, FRONT_TAG, PARENT_TAG, STEPS, S
 from kwsnas.tracking.metrics import front
 from kwsnas.tracking.run_store import Contents, RunStore, is_deleted
 from kwsnas.tracking.view import Point, StudyView
+from kwsnas.tracking.wording import search_name
 
 _DESCRIPTION_TAG = "mlflow.note.content"
 
@@ -22,7 +23,7 @@ class SearchRuns:
         store.open_experiment(view.name)
         found = self._one_run_each(f"tags.{STUDY_TAG} LIKE '%'", STUDY_TAG, view.identifier.__eq__)
         identity = {STUDY_TAG: view.identifier}
-        self._parent = found.get(view.identifier) or store.create(view.name, identity)
+        self._parent = found.get(view.identifier) or store.create(search_name(view), identity)
         query = f"tags.`{PARENT_TAG}` = '{self._parent}'"
         children = self._one_run_each(query, TRIAL_TAG, str.isdecimal)
         self._children = {int(trial): run_id for trial, run_id in children.items()}
@@ -56,7 +57,8 @@ class SearchRuns:
             "warning": view.warning,
         }
         totals = _totals(view)
-        contents = Contents(view.name, view.parameters, tags, files, totals, running=view.running)
+        name = search_name(view)
+        contents = Contents(name, view.parameters, tags, files, totals, running=view.running)
         store.update(store.get(self._parent), contents)
 
     def _one_run_each(self, query: str, tag: str, is_ours: Callable[[str], bool]) -> dict[str, str]:
@@ -78,24 +80,27 @@ class SearchRuns:
         # Read again, since `kwsnas export` may have added to this run during a long round.
         exports = self._exports.by_trial().get(point.trial, ())
         exported = self._exports.entries(exports, point.metrics.get(STEPS, 0))
-        store, contents = self._store, _contents(point, warning, exported)
+        store = self._store
         run = store.get(self._children[point.trial]) if point.trial in self._children else None
-        if run and not store.can_hold(run, contents):
+        if run and not store.can_hold(run, point.parameters):
             store.delete(run.info.run_id)
             run = None
         if not run:
             identity = {PARENT_TAG: self._parent, TRIAL_TAG: str(point.trial)}
             self._children[point.trial] = store.create(point.name, identity)
             run = store.get(self._children[point.trial])
-        store.update(run, contents)
+        description = describe_point(point, warning, run.info.run_id, store.experiment)
+        store.update(run, _contents(point, description, warning, exported))
         self._written[point.trial] = (point, warning, exports)
 
 
-def _contents(point: Point, warning: str | None, exported: Entries) -> Contents:
+def _contents(point: Point, description: str, warning: str | None, exported: Entries) -> Contents:
     tags = {
-        _DESCRIPTION_TAG: describe_point(point, warning),
+        _DESCRIPTION_TAG: description,
         "warning": warning,
-        FRONT_TAG: "true" if point.on_front else "false",
+        FRONT_TAG: str(point.on_front).lower(),
+        "fits": str(not point.broken_limits).lower(),
+        "baseline": str(point.is_baseline).lower(),
         "broken_limits": "; ".join(point.broken_limits) or None,
         **{BASIS_PREFIX + metric: point.basis.get(metric) for metric in point.metrics},
         **exported.tags,

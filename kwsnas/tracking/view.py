@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from kwsnas.study.findings import Findings
+
 
 class Texts(Mapping[str, str]):
     """Kept compressed, since a search holds several for every trial and seldom reads them."""
@@ -40,12 +42,16 @@ class Point:
     # How each metric was obtained, such as "estimated" or "emulated".
     basis: Mapping[str, str]
     on_front: bool
-    # Not empty for a baseline that was trained although it does not fit.
     broken_limits: tuple[str, ...]
     candidate_yaml: str
     losses: tuple[float, ...]
     # Further files for the candidate's run: name to text.
     artifacts: Mapping[str, str] = field(default_factory=dict)
+    # A design that the user gave by hand.
+    is_baseline: bool = False
+    is_cross_validated: bool = False
+    # What its events need of a limit, where that is more than the metric of the same name.
+    demands: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,3 +71,4 @@ class StudyView:
     parameters: Mapping[str, str]
     points: tuple[Point, ...]
     running: bool
+    findings: Findings | None = None

@@ -75,7 +75,7 @@ def test_names_survive_the_csv(name):
 
 @given(st.text(alphabet="a1 .&#;<>*_`[]()|\\\n", min_size=1).filter(str.strip))
 def test_escaped_markdown_reads_as_the_text(warning):
-    heading = describe_point(POINTS[0], warning).partition("\n")[0].removeprefix("### ⚠ ")
+    heading = describe_point(POINTS[0], warning, "a" * 32).partition("\n")[0].removeprefix("### ⚠ ")
     assert html.unescape(heading) == " ".join(warning.split())
     assert not set(heading) & set("<>*_`[]|\\")
 
