@@ -32,7 +32,7 @@ _RESERVED = {
         all app arduino clean cmake config debug edit_cache general help install interface kernel
         library main optimized package rebuild_cache test zephyr
         """,
-    "the export's board files use that name": "benchmark board link selftest",
+    "the export's own files use that name": "benchmark board link listen selftest",
     "Windows allows no file of that name": r"aux con nul prn com\d lpt\d",
 }
 

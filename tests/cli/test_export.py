@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from kwsnas.device.emulator import Machine
 from kwsnas.device.image import Image
 from kwsnas.export.folder import Export
 from kwsnas.spec.cores import Core
+from kwsnas.study.migration import FORMAT
 from kwsnas.study.records import SYNTHETIC_WARNING
 from tests.commands import contents, kwsnas, kwsnas_json
 
@@ -60,6 +62,23 @@ def test_an_export_names_its_data_and_the_licence_of_its_c(searched):
     assert f"| {source.name} | {source.role} | {source.clips} |" in credits
     assert "Apache License 2.0" in credits
     assert "Apache License" in (searched / "fw" / "LICENSE").read_text()
+
+
+def test_the_card_gives_versions_and_what_each_threshold_costs(searched):
+    card = (searched / "fw" / "README.md").read_text()
+    model_id = re.search(r'KWS_MODEL_ID "(\w+)"', (searched / "fw/include/kws.h").read_text())[1]
+    for words in (model_id, f"| kwsnas | {version('kwsnas')} |", f"format | {FORMAT} |"):
+        assert words in card
+    assert re.search(rf"clang \d+\.\d.*ziglang {version('ziglang')}", card)
+    assert f"unicorn {version('unicorn')}" in card
+
+    quality = Export(searched / "fw").manifest.record.quality
+    rows = re.findall(r"^\| (\d+) \| ([\d.]+)% \| ([\d.]+) \| ([\d.]+) \|$", card, re.MULTILINE)
+    table = np.array(rows, float)
+    curve = [(p.threshold, 100 * p.miss_rate, p.false_accepts_per_hour) for p in quality.det_curve]
+    np.testing.assert_allclose(table[:, :3], curve, atol=0.051)
+    # Where nothing fired, the bound is about three events in the hours heard.
+    assert (table[:, 3] > np.maximum(table[:, 2], 2.99 / quality.talk_hours - 0.1)).all()
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def test_it_is_kept_until_another_is_given(second, tmp_path, caplog):
         ("uint_fast8", "type"),
         ("m", "library"),
         ("all", "build system"),
-        ("link", "board files"),
+        ("link", "own files"),
         ("aux", "Windows"),
         ("range", "already has a range_t"),
         ("stem", "already has a stem_"),
