@@ -1,7 +1,7 @@
 """Random designs with random weights, for fitting and checking whatever needs no training."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -48,14 +48,13 @@ def small_network(family: str, random: np.random.Generator) -> dict[str, object]
     return space.draw(lambda _, options: int(random.integers(len(options))))["network"]
 
 
-def random_candidate(random: np.random.Generator, family: str | None = None) -> Candidate:
-    """Odd shapes too, and small enough to emulate in a second.
+def _picked(random: np.random.Generator, *choices: object) -> object:
+    return choices[random.integers(len(choices))]
 
-    Without a family, it is one of the two that have only convolutions, with the plain head.
-    """
 
-    def pick(*choices: object) -> object:
-        return choices[random.integers(len(choices))]
+def _convolutional_network(random: np.random.Generator) -> dict[str, object]:
+    """As wide and deep as a search's, and window models too. A `small_space` has neither."""
+    pick = partial(_picked, random)
 
     def width(most: int) -> int:
         return int(random.integers(4, most))
@@ -65,10 +64,7 @@ def random_candidate(random: np.random.Generator, family: str | None = None) -> 
         kernels = {"time_kernel": pick(1, 3, 5), "band_kernel": pick(1, 3, 4)}
         return {"channels": width(25), **strides, **kernels, **rest}
 
-    network: dict[str, object]
-    if family:
-        network = small_network(family, random)
-    elif random.random() < 0.55:
+    if random.random() < 0.55:
         stem = {"channels": width(65), "kernel": pick(1, 3, 5), "stride": pick(1, 2)}
         blocks = [
             {
@@ -80,14 +76,22 @@ def random_candidate(random: np.random.Generator, family: str | None = None) -> 
             }
             for block in range(random.integers(1, 7))
         ]
-        network = {"family": "temporal", "stem": stem, "blocks": blocks}
-    else:
-        network = {
-            "family": "ds_cnn",
-            "window_every_ms": pick(None, None, 100, 200),
-            "stem": stage(time_kernel=pick(3, 5, 10), time_stride=2, band_stride=pick(2, 3)),
-            "blocks": [stage() for _ in range(random.integers(1, 4))],
-        }
+        return {"family": "temporal", "stem": stem, "blocks": blocks}
+    return {
+        "family": "ds_cnn",
+        "window_every_ms": pick(None, None, 100, 200),
+        "stem": stage(time_kernel=pick(3, 5, 10), time_stride=2, band_stride=pick(2, 3)),
+        "blocks": [stage() for _ in range(random.integers(1, 4))],
+    }
+
+
+def random_candidate(random: np.random.Generator, family: str | None = None) -> Candidate:
+    """Odd shapes too, and small enough to emulate in a second.
+
+    Without a family, it is one of the two that have only convolutions, with the plain head.
+    """
+    pick = partial(_picked, random)
+    network = small_network(family, random) if family else _convolutional_network(random)
     # Each size of FFT must occur, or the fit cannot tell the prices of its loops apart.
     spectrum = {"window_ms": pick(12.5, 16), "hop_ms": pick(10, 12.5), "bands": pick(16, 20, 23)}
     if random.random() < 0.75:

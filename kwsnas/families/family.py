@@ -36,7 +36,7 @@ class Family(Value):
 
     family: str
     reach_ms: float = Field(1000, ge=200, le=3000)
-    """The audio that one set of scores rests on, at least. Default: 1000."""
+    """The audio that one set of scores rests on, at least."""
 
     @classmethod
     def names(cls) -> tuple[str, ...]:

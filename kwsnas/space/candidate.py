@@ -27,9 +27,9 @@ _LONGEST_LOOK_AHEAD_MS = 250  # training and scoring wait no longer for a word's
 
 class Distillation(Value):
     weight: float = Field(0, ge=0, le=1)
-    """The teacher's share of the loss. 0, the default, needs no teacher."""
+    """The teacher's share of the loss. 0 needs no teacher."""
     temperature: float = Field(2, ge=1, le=20)
-    """Softens both sets of answers. Default: 2."""
+    """Softens both sets of answers."""
 
     @model_validator(mode="after")
     def _has_a_weight(self) -> Self:
@@ -56,7 +56,7 @@ class Candidate(Value):
     distillation: Distillation = Distillation()
     """Learning from a larger teacher too."""
     smoothing_steps: int = Field(1, ge=1, le=16, strict=True)
-    """Scores are the mean of this many steps. Each adds a step of latency. Default: 1."""
+    """Scores are the mean of this many steps. Each adds a step of latency."""
     energy_gate: bool = Field(False, strict=True)
     """Skips the FFT and the network in quiet."""
     classes: int = Field(12, ge=3, le=MAX_CLASSES, strict=True)

@@ -44,7 +44,7 @@ class Ctc(Value):
     alphabet: str = ""
     """Letters that get an output even where no keyword has them."""
     unit_threshold: float = Field(0.02, gt=0, lt=1)
-    """Below this score, a unit counts as not heard. Default: 0.02."""
+    """Below this score, a unit counts as not heard."""
     window_ms: float | None = Field(None, ge=100, le=5000)
     """From a keyword's first unit to its last, at most. None is the network's reach."""
 

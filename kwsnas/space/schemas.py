@@ -1,7 +1,5 @@
 """The JSON Schemas of the three kinds of file, with all that their readers take."""
 
-from collections.abc import Iterator
-
 from kwsnas.families.family import MAX_BLOCKS
 from kwsnas.space.candidate import Candidate
 from kwsnas.space.choices import DEPTH, FEWEST_IN_SEQUENCE
@@ -9,6 +7,7 @@ from kwsnas.space.notation import dimension_of
 from kwsnas.spec.kinds import WORDS, Kind
 from kwsnas.spec.profile import HardwareProfile
 from kwsnas.spec.schema import Schema, definition, schema_of, text_of
+from kwsnas.spec.units import NUMBER
 
 _ABOUT_SPACES = "A design in which any value may be a list of choices."
 _ABOUT_DEPTH = "How many there are. Each makes its own choices from the other keys."
@@ -21,14 +20,10 @@ def json_schema(kind: Kind) -> Schema:
         return schema
     for section in schema["definitions"].values():
         for key, value in section.get("properties", {}).items():
-            for number in _numbers_in(value):
-                number |= text_of(dimension_of(key)) | {"type": number["type"]}
+            if (dimension := dimension_of(key)) is not NUMBER:
+                number = value.get("anyOf", [value])[0]  # the other is null
+                number |= text_of(dimension) | {"type": number["type"]}
     return schema if kind == "design" else _with_choices(schema) | {"description": _ABOUT_SPACES}
-
-
-def _numbers_in(value: Schema) -> Iterator[Schema]:
-    members = value.get("anyOf", [value])
-    return (each for each in members if {"integer", "number"} & {*each.get("type", ())})
 
 
 def _with_choices(schema: Schema) -> Schema:
@@ -51,7 +46,8 @@ def _choice(value: Schema) -> Schema:
     if "required" in one:
         one = _with_several_tags(one)
     several = {"type": "array", "minItems": 1, "items": one}
-    return _described_as(value, {"if": {"type": "array"}, "then": several, "else": one})
+    offered = {"examples": one["enum"]} if "enum" in one else {}  # editors look past no `if`
+    return _described_as(value, {"if": {"type": "array"}, "then": several, "else": one} | offered)
 
 
 def _with_several_tags(union: Schema) -> Schema:

@@ -29,7 +29,7 @@ class ClockPoint(Section):
     frequency_hz: Hertz = Field(alias="frequency")
     """Of the core, like 32 MHz."""
     wait_states: Count = Field(default=0, ge=0, le=31)
-    """Of the Flash, at this point. Default: 0."""
+    """Of the Flash, at this point."""
     run_ua: CoreCurrent = Field(alias="run")
     """The core's current while it computes: whole, like 7 mA, or like 185 uA/MHz."""
     sleep_ua: CoreCurrent = Field(alias="sleep")
@@ -78,7 +78,7 @@ class Capture(Section):
     current_ua: Microamperes = Field(alias="current")
     """Of the audio peripheral, its clock and DMA, like 100 uA."""
     pdm_cycles_per_sample: Count = Field(default=0, ge=0, le=100_000)
-    """Of decimation in software. Above 0, the default, exports hold a decimator."""
+    """Of decimation in software. Above 0, exports hold a decimator."""
 
 
 class MicrophoneMode(Section):
@@ -91,10 +91,12 @@ class MicrophoneMode(Section):
 class Microphone(Section):
     modes: tuple[MicrophoneMode, ...] = Field(min_length=1)
     """Its current up to each sample rate. The lowest that reaches the rate is used."""
-    sensitivity_dbfs: Decibels = Field(default=-26.0, alias="sensitivity", le=0)
-    """The level of a 94 dB SPL tone. Default: -26 dBFS."""
+    sensitivity_dbfs: Decibels = Field(
+        default=-26.0, alias="sensitivity", le=0, json_schema_extra={"maximum": 0}
+    )
+    """The level of a 94 dB SPL tone."""
     gain_db: Decibels = Field(default=0.0, alias="gain")
-    """Applied before kws_push, by the decimator if there is one. Default: 0 dB."""
+    """Applied before kws_push, by the decimator if there is one."""
 
     def current_ua(self, sample_rate_hz: int) -> float:
         """In the thriftiest mode that reaches the rate."""
@@ -111,7 +113,7 @@ class WakeOnSound(Section):
     wakes_per_hour: PerHour | None = Field(default=None, alias="wakes")
     """How often it wakes while on, like 100/day. Each wake draws the full current."""
     standby_ua: Microamperes = Field(default=0.0, alias="standby")
-    """What the sleeping parts still draw. Default: 0."""
+    """What the sleeping parts still draw."""
 
     @field_validator("current_ua")
     @classmethod
@@ -132,7 +134,7 @@ class _StepDown(Section):
     lowest_output_volts: Volts | None = Field(default=None, alias="lowest_output")
     """An output below this is refused."""
     quiescent_ua: Microamperes = Field(default=0.0, alias="quiescent")
-    """Its own current, like 360 nA. Default: 0."""
+    """Its own current, like 360 nA."""
 
     @model_validator(mode="after")
     def _reaches_its_output(self) -> Self:

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from kwsnas.errors import InputError
@@ -111,6 +111,7 @@ class Dimension:
             raise self._refusal(written, "must be more than zero")
         return float(amount)
 
+    @cached_property
     def pattern(self) -> str:
         """A regular expression, for Python or JavaScript, that tells its units from others."""
         above, _, below = self.unit.casefold().partition("/")

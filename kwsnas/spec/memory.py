@@ -58,7 +58,7 @@ class SramBank(Section):
     size_bytes: MemorySize = Field(alias="size")
     """Like 128 KiB."""
     stall_percent: PartOfTheWhole = Field(default=0.0, alias="stall")
-    """The share of cycles added when the spotter's data lies here. Default: 0."""
+    """The share of cycles added when the spotter's data lies here."""
 
 
 class FlashReads(Section):
@@ -69,7 +69,7 @@ class FlashReads(Section):
     cache_bytes: Bytes | None = Field(default=None, alias="cache")
     """The size of the cache that holds data from Flash, if there is one."""
     extra_cycles: Count = Field(default=0, ge=0, le=10_000)
-    """What a line costs beyond the wait states, as over a serial bus. Default: 0."""
+    """What a line costs beyond the wait states, as over a serial bus."""
 
     @field_validator("line_bytes")
     @classmethod

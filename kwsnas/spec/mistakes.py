@@ -3,6 +3,7 @@
 import difflib
 import re
 import reprlib
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def suggestion(written: object, choices: Iterable[str]) -> str:
 
 def nearest(written: object, choices: Iterable[str]) -> str | None:
     folded = {choice.casefold(): choice for choice in choices}
-    text = str(written).casefold()
+    text = unicodedata.normalize("NFKC", str(written)).casefold()
     stem = re.sub(r"\W+$", "", text)
     close = [
         *difflib.get_close_matches(text, folded, cutoff=0.85),
@@ -75,6 +76,9 @@ def likeliest(failures: Sequence[ErrorDetails], kind: object, data: object) -> M
         below, key=lambda each: (len(_path(each["loc"], data)), each["type"] not in _EXPECTED)
     )
     steps = failure["loc"][:-1] if failure["type"] == "missing" else failure["loc"]
+    if failure["type"] == "union_tag_invalid":
+        tag = failure["ctx"]["discriminator"].strip("'")
+        steps, failure = (*steps, tag), failure | {"input": failure["input"][tag]}
     return Mistake(_path(steps, data), _problem(failure))
 
 
@@ -101,7 +105,7 @@ def _problem(failure: ErrorDetails) -> str:
         key = context["discriminator"].strip("'")
         return mistyped(key, given) or f"the key {key!r} is missing."
     if kind == "union_tag_invalid":
-        return _not_a_choice(context["tag"], context["expected_tags"])
+        return _not_a_choice(given, context["expected_tags"])
     if kind in ("literal_error", "enum"):
         return _not_a_choice(given, context["expected"])
     if kind in ("value_error", "assertion_error"):

@@ -83,7 +83,7 @@ class HardwareProfile(Section):
     clocks: tuple[ClockPoint, ...] = Field(min_length=1, max_length=64)
     """The points that kwsnas may choose from. --clock pins one."""
     cycle_factor: Factor = Field(default=1.0, ge=0.1, le=100)
-    """Real cycles at zero wait states, over emulated ones. Default: 1."""
+    """Real cycles at zero wait states, over emulated ones."""
     stall_percent_per_wait_state: PartOfTheWhole = Field(alias="stall_per_wait_state")
     """The share of cycles that each wait state adds, apart from `flash_reads`, like 15%."""
     flash_reads: FlashReads | None = None
@@ -95,15 +95,15 @@ class HardwareProfile(Section):
     wake_on_sound: WakeOnSound | None = None
     """A sound detector that keeps microphone, capture and core asleep."""
     sound_percent: PartOfTheWhole = Field(default=10.0, alias="sound_share")
-    """Of the time on, how much wake-on-sound or the energy gate is open. Default: 10%."""
+    """Of the time on, how much wake-on-sound or the energy gate is open."""
     regulator: Regulator = NoRegulator()
     """Between battery and chip. Default: none."""
     battery: Battery
     """The cell that feeds it all."""
     base_ua: Microamperes = Field(default=0.0, alias="base_current")
-    """The rest of the product, at the battery, while on. Default: 0."""
+    """The rest of the product, at the battery, while on."""
     hours_on_a_day: Hours = Field(default=24.0, alias="on_per_day")
-    """For the rest of the day nothing is drawn. Default: 24 h."""
+    """For the rest of the day nothing is drawn."""
     limits: DefaultLimits = DefaultLimits()
     """What this board asks for, unless the command line says otherwise."""
     sources: Sources = Field(default_factory=dict)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Annotated
 
-from pydantic import BeforeValidator, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import BeforeValidator, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from kwsnas.errors import InputError
@@ -20,7 +20,7 @@ def amount(dimension: Dimension, written: object) -> float:
         raise ValueError(str(error)) from None
 
 
-class WrittenAs:
+class _WrittenAs:
     """Reads any unit of the dimension, and writes the one that reads back exactly.
 
     `also` is for editors: a dimension that the model converts before this sees it.
@@ -43,13 +43,11 @@ class WrittenAs:
             read, handler(source), serialization=serializer
         )
 
-    def __get_pydantic_json_schema__(self, _: CoreSchema, handler: GetJsonSchemaHandler) -> Schema:
+    def __get_pydantic_json_schema__(self, *_: object) -> Schema:
         text = text_of(*filter(None, [self.also, self.dimension]))
         if "" in self.dimension.shorthand:
             return text | {"type": ["string", "number"]}
-        if self.dimension.zero:
-            return text | {"type": ["string", "number"], "minimum": 0, "maximum": 0}
-        return text
+        return {"if": {"const": 0}, "else": text} if self.dimension.zero else text
 
 
 def _plain_number(written: object) -> object:
@@ -61,19 +59,19 @@ def _plain_number(written: object) -> object:
     return written
 
 
-Bytes = Annotated[int, WrittenAs(units.MEMORY)]
-CyclesPerSecond = Annotated[float, WrittenAs(units.CYCLE_RATE)]
-Milliwatts = Annotated[float, WrittenAs(units.POWER)]
-Milliseconds = Annotated[float, WrittenAs(units.LATENCY)]
-Hours = Annotated[float, WrittenAs(units.HOURS)]
-PerHour = Annotated[float, WrittenAs(units.RATE)]
-Hertz = Annotated[int, WrittenAs(units.FREQUENCY)]
-SampleRate = Annotated[int, WrittenAs(units.SAMPLE_RATE)]
-Microamperes = Annotated[float, WrittenAs(units.CURRENT)]
-CoreCurrent = Annotated[float, WrittenAs(units.CURRENT, also=units.CURRENT_PER_MEGAHERTZ)]
-Volts = Annotated[float, WrittenAs(units.VOLTAGE)]
-MilliampereHours = Annotated[float, WrittenAs(units.CHARGE)]
-Decibels = Annotated[float, WrittenAs(units.LEVEL)]
-Percent = Annotated[float, WrittenAs(units.SHARE)]
+Bytes = Annotated[int, _WrittenAs(units.MEMORY)]
+CyclesPerSecond = Annotated[float, _WrittenAs(units.CYCLE_RATE)]
+Milliwatts = Annotated[float, _WrittenAs(units.POWER)]
+Milliseconds = Annotated[float, _WrittenAs(units.LATENCY)]
+Hours = Annotated[float, _WrittenAs(units.HOURS)]
+PerHour = Annotated[float, _WrittenAs(units.RATE)]
+Hertz = Annotated[int, _WrittenAs(units.FREQUENCY)]
+SampleRate = Annotated[int, _WrittenAs(units.SAMPLE_RATE)]
+Microamperes = Annotated[float, _WrittenAs(units.CURRENT)]
+CoreCurrent = Annotated[float, _WrittenAs(units.CURRENT, also=units.CURRENT_PER_MEGAHERTZ)]
+Volts = Annotated[float, _WrittenAs(units.VOLTAGE)]
+MilliampereHours = Annotated[float, _WrittenAs(units.CHARGE)]
+Decibels = Annotated[float, _WrittenAs(units.LEVEL)]
+Percent = Annotated[float, _WrittenAs(units.SHARE)]
 Count = Annotated[int, BeforeValidator(_plain_number)]
 Factor = Annotated[float, BeforeValidator(_plain_number)]

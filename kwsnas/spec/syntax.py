@@ -15,6 +15,7 @@ _ADVICE = {
     "did not find expected key": _INDENTATION,
     "did not find expected '-'": _INDENTATION,
     "could not find expected ':'": "A key needs a colon and a space after it.",
+    "found character that cannot": "Remove that sign, or quote the text.",
     "did not find expected ','": "Check the commas, and that each bracket is closed.",
 }
 

@@ -8,6 +8,7 @@ from kwsnas.errors import InputError
 from kwsnas.search.fitting import Fitter
 from kwsnas.search.starts import nearest
 from kwsnas.space.candidate import Candidate
+from kwsnas.space.ctc import Ctc
 from kwsnas.space.search_space import SearchSpace
 from tests.study.samples import settings
 
@@ -67,6 +68,14 @@ def test_an_alphabet_gives_every_letter_an_output(saved):
 def test_what_cannot_be_spelled_is_named(saved, ctc, keywords, message):
     with pytest.raises(InputError, match=message):
         spelled(saved(ctc), *keywords)
+
+
+def test_no_other_fault_passes_for_a_limit_of_spelling(saved, monkeypatch):
+    design = Candidate.load(saved("true"))
+    monkeypatch.setattr(Ctc, "spelling", lambda *_: int("a fault"))
+    with pytest.raises(ValueError, match="a fault") as caught:
+        design.for_data(("fault", "unknown", "silence"))
+    assert not isinstance(caught.value, InputError)
 
 
 def test_a_search_skips_strides_too_long_for_the_spelling_and_says_so_if_all_are(saved):

@@ -76,13 +76,26 @@ def test_a_space_narrows_to_the_rates_allowed():
         ("  bands:", "  bnads:", "Did you mean 'bands'"),
         ("per_tensor]", "per_tenser]", "per_tensor"),
         ("family: ds_cnn", "family: dscnn", "ds_cnn"),
-        ("      band_stride: [1, 2]", "      band_stride: [1, 9]", "band_stride"),
+        (
+            "      band_stride: [1, 2]",
+            "      band_stride: [1, 9]",
+            r"network\[1\].blocks.band_stride: ",
+        ),
         ("[8000, 16000]", "[]", "sample_rate_hz is an empty list"),
         ("      depth: [", "      depth: [0, ", "number of blocks"),
-        ("      depth:", "      dpeth:", "depth"),
+        ("      depth:", "      dpeth:", r"network\[0\].blocks: .* Did you mean 'depth'"),
+        ("[25, 30, 32]", "25, 30, 32", r"window_ms: .* write choices like \[16, 32\]"),
+        ("[25, 30, 32]", "[25, 30 Hz]", r"window_ms\[1\]: '30 Hz' is not a short time"),
+        ("[16, 20, 25, 32]", "40", "its choices give no design: hop_ms 40 is longer"),
     ],
 )
 def test_a_mistake_in_any_branch_is_named(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message) as refusal:
         SearchSpace.load(edited(tmp_path, old, new))
     assert "mine.yaml" in str(refusal.value)
+
+
+def test_a_clash_does_not_take_the_blame_for_a_mistake():
+    front_end = {"sample_rate_hz": 8000, "window_ms": 25, "hop_ms": [40, 20], "bands": 16}
+    with pytest.raises(InputError, match=r"mine: smoothing_steps: .* not 99"):
+        SearchSpace(DEFAULT.tree | {"front_end": front_end, "smoothing_steps": [99, 1]}, "mine")

@@ -82,6 +82,10 @@ BAD_FILES = {
     "from line 1": "a: [1, 2\nb: 3",
     "line 1: a no-break space": "a:\N{NO-BREAK SPACE}1\nb: 2",
     "The line reads 'b 2'": "a: 1\nb 2\nc: 3",
+    "Check the indentation": "a:\n  b: 1\n c: 2",
+    "Quote any text": "a: see: this",
+    "line 2: run: inside { }, the comma before '5 mA' ends": "a: 1\nb: {run: 7,5 mA, c: 2}",
+    "line 1: 'run:7' needs a space after its colon": "b: {run:7, c: 2}",
     "another document": "a: 1\n---\nb: 2",
     "Save it as UTF-8": "run: 5 µA".encode("cp1252"),
     "python/name": "a: !!python/name:os.getcwd",
@@ -132,9 +136,16 @@ MISTAKES = {
     ),
     "network: {family: window}": "network: the key 'depth' is missing.",
     "network: {family: window, depth: }": "network.depth: it has no value.",
+    "network: {family: }": "network.family: it has no value.",
     "network: {depth: 1}": "network: the key 'family' is missing.",
+    "network: {famly: window}": "network: unknown key 'famly'. Did you mean 'family'?",
+    "width: 8": "unknown key 'width'. 'width' belongs under network.blocks.",
+    "network: {family: window, depth: 1, scales: per-tensor}": (
+        "network: unknown key 'scales'. 'scales' belongs at the top level."
+    ),
+    "5: 3": "unknown key 5. The keys here are: network, bands, scales.",
     "network: {family: temproal}": (
-        "network: 'temproal' is not one of 'temporal', 'window'. Did you mean 'temporal'?"
+        "network.family: 'temproal' is not one of 'temporal', 'window'. Did you mean 'temporal'?"
     ),
     "scales: per_channel": (
         "scales: 'per_channel' is not one of 'per-tensor' or 'per-channel'. "

@@ -9,7 +9,8 @@ from kwsnas import folders
 from kwsnas.errors import InputError
 from kwsnas.spec.cores import Core
 from kwsnas.spec.limits import SELF_TEST_SRAM_BYTES, resolve_limits
-from kwsnas.spec.profile import FIGURES, HardwareProfile, load_profile
+from kwsnas.spec.profile import HardwareProfile, load_profile
+from kwsnas.spec.sources import FIGURES
 
 SHIPPED = folders.shipped("hardware_profiles")
 PARTS = {
@@ -90,6 +91,16 @@ def test_a_current_is_whole_or_by_the_megahertz(edited):
     assert edited("run: 155 uA/MHz", "run: 0.4 mA").clocks[0].run_ua == 400
 
 
+def test_plain_numbers_are_read_as_datasheets_and_people_write_them(edited):
+    assert edited("0x20000000", "0x2000 0000") == load_profile("stm32l072")
+    assert edited("sound_share: 10%", "cycle_factor: 1,05").cycle_factor == 1.05
+
+
+def test_m_for_months_is_not_taken_for_a_battery_life_of_minutes(edited):
+    with pytest.raises(InputError, match=r"only 6 min.* 6mo"):
+        resolve_limits(edited("sound_share: 10%", "limits: {battery_life: 6m}"))
+
+
 def test_a_figure_is_assumed_until_it_has_a_source(edited):
     assumptions = load_profile("stm32l072").assumptions
     assert {"run current", "microphone current", "a single-cycle multiplier"} <= set(assumptions)
@@ -141,6 +152,7 @@ def test_a_clock_out_of_range(name, hertz, problem):
         ("sram: 20 KiB", "sram_bytes: 20480", "unknown key 'sram_bytes'. Did you mean 'sram'"),
         ("name: stm32l072", "name: a */ b", "name: use up to 64 letters"),
         ("cortex-m0plus", "Cortex-M0+", "core: .* Did you mean 'cortex-m0plus'"),
+        ("cortex-m0plus", "M4", "core: .* Did you mean 'cortex-m4'"),
         ("0x20000000", "20000000", "sram_origin: .* like 0x20000000"),
         ("0x20000000", "0x08001000", "sram and flash overlap"),
         ("0x20000000", "0xfffff000", "beyond the last 32-bit address"),
@@ -161,7 +173,7 @@ def test_a_clock_out_of_range(name, hertz, problem):
         ("cortex-m0plus", "cortex-a55", "Linux program.* Leave out flash_reads"),
         ("line: 4 B", "line: 4 KiB", "flash_reads.line: .* 1 to 1,024 bytes"),
         ("line: 4 B", "cache: 4 KiB", "flash_reads: the key 'line' is missing"),
-        ("kind: none", "kind: ldo", "regulator: 'ldo' is not one of 'none', 'linear', 'buck'"),
+        ("kind: none", "kind: ldo", "regulator.kind: 'ldo' is not one of 'none', 'linear', 'buck'"),
         ("kind: none", "kind: buck\n  output: 1.8 V", "regulator: the key 'efficiency' is missing"),
         ("kind: none", "{kind: buck, output: 2 V, efficiency: 90}", "from 1% to 100%"),
         ("kind: none", "{kind: linear, output: 3.3 V}", "cannot make 3.3 V .* from 3 V"),

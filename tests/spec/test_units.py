@@ -93,7 +93,7 @@ def test_refusals_give_the_text_the_cause_and_an_example(parse, text, problem):
 
 @pytest.mark.parametrize("name", DIMENSIONS)
 def test_an_editor_takes_the_units_that_are_read_and_no_others(name):
-    dimension, pattern = DIMENSIONS[name], re.compile(DIMENSIONS[name].pattern())
+    dimension, pattern = DIMENSIONS[name], re.compile(DIMENSIONS[name].pattern)
     for text in [text for _, _, texts in SPELLINGS for text in texts.split("|")]:
         try:
             dimension.parse(text)
