@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kwsnas.cli import options, output
-from kwsnas.errors import InputError
+from kwsnas.errors import InputError, JobError
 
 if TYPE_CHECKING:
+    from kwsnas.data.dumps.check import Report
     from kwsnas.data.summary import Summary
 
 
@@ -21,11 +22,38 @@ def data(
     noise: options.Noise = None,
     listen: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="A new folder for each keyword as it was cut, as WAV."),
+        typer.Option(
+            metavar="DIR",
+            help="A new folder for WAV files: each keyword as it was cut, or the dump.",
+        ),
+    ] = None,
+    dump: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="In place of recordings, check what a board's microphone hears: a log of "
+            "app_dump, WAV or raw 16-bit PCM. - is standard input.",
+        ),
+    ] = None,
+    export: Annotated[
+        Path | None, typer.Option("--export", metavar="EXPORT", help="That the dump is meant for.")
+    ] = None,
+    rate: Annotated[
+        str | None, options.quantity("16kHz", "That the dump should have, without --export.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Summarise a set of recordings and its problems."""
+    """Summarise a set of recordings and its problems, or check a dump of a microphone."""
+    if dump:
+        if data or keywords or speech or noise:
+            raise InputError(
+                "--dump is checked alone: leave out --data, --keywords, --speech and --noise."
+            )
+        _check_dump(dump, export, rate, listen, as_json)
+        return
+    if export or rate:
+        raise InputError("--export and --rate are for a --dump, and none was given.")
+
     from kwsnas import progress
     from kwsnas.data.summary import check_listening_folder, inspect, write_for_listening
 
@@ -80,6 +108,71 @@ def synth(
         print(f"Near misses: {', '.join(made.near_misses)}.")
     addition = shlex.join(["--data", str(out), f"--keywords={made.keyword}"])
     print(f"Search with your own recordings as --data, and: {addition}")
+
+
+def _check_dump(
+    path: Path, export: Path | None, rate: str | None, listen: Path | None, as_json: bool
+) -> None:
+    from kwsnas import progress
+    from kwsnas.data.dumps import check
+    from kwsnas.data.dumps.reading import read_dump
+    from kwsnas.data.files import counted
+    from kwsnas.data.summary import check_listening_folder
+
+    if export and rate:
+        raise InputError("The export has its own rate. Give --export or --rate, not both.")
+    if listen:
+        check_listening_folder(listen, ())
+    rate_hz = _sample_rate(rate) if rate else None
+    block_samples, board_dbfs = None, check.USUAL_BOARD_DBFS
+    if export:
+        from kwsnas.evaluate.conditions import board_level_dbfs
+        from kwsnas.export.folder import Export
+
+        opened = Export(export)
+        rate_hz = opened.graph.front_end.sample_rate_hz
+        block_samples = opened.manifest.record.block_hops * opened.graph.front_end.hop_samples
+        board_dbfs = board_level_dbfs(opened.manifest.target.profile)
+    checked = check.check(read_dump(path, rate_hz, block_samples), rate_hz, board_dbfs)
+    if as_json:
+        output.as_json(checked.report.model_dump())
+    else:
+        _print_dump(checked.report, is_mended=checked.mended is not None)
+    for written in check.write_for_listening(checked, listen) if listen else ():
+        progress.console.print(f"Wrote {written}.")
+    if faults := sum(finding.is_fault for finding in checked.report.findings):
+        raise JobError(f"The dump shows {counted(faults, 'fault')}.")
+
+
+def _sample_rate(text: str) -> int:
+    from kwsnas.spec.units import parse_hertz
+
+    try:
+        rate_hz = int(text) if text.isdecimal() else parse_hertz(text)
+    except InputError as error:
+        raise InputError(f"--rate: {error}") from None
+    if not 1000 <= rate_hz <= 384_000:
+        raise InputError(f"--rate must be from 1 to 384 kHz, not {rate_hz:,} Hz.")
+    return rate_hz
+
+
+def _print_dump(report: "Report", is_mended: bool) -> None:
+    levels = report.levels
+    pieces = f", in {report.pieces:,} pieces" if report.pieces > 1 else ""
+    print(f"{report.samples / report.rate_hz:.2f} s at {report.rate_hz:,} Hz{pieces}.")
+    if report.true_rate_hz:
+        print(f"Measured by the board's clock: {report.true_rate_hz:,.0f} Hz.")
+    else:
+        print("It has no clock, so its true rate is not checked.")
+    print(
+        f"Levels{', with the format mended' if is_mended else ''}: "
+        f"loudest {levels.loudest_dbfs:.0f} dBFS, background {levels.background_dbfs:.0f} dBFS, "
+        f"peak {levels.peak_dbfs:.0f} dBFS, DC {levels.offset:+.1%}."
+    )
+    for finding in report.findings:
+        print(f"\n{'Fault' if finding.is_fault else 'Note'}: {finding.text}\n  {finding.remedy}")
+    if not any(finding.is_fault for finding in report.findings):
+        print("\nFound no faults.")
 
 
 def _print(summary: "Summary") -> None:

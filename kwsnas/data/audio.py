@@ -5,7 +5,7 @@ import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -72,21 +72,17 @@ def read_whole(path: Path, rate_hz: int) -> Pcm:
 
 def decode(path: Path) -> Iterator[tuple[Samples, int]]:
     """At least one block of samples, each with its rate."""
-    with _opened(path) as container:
-        # Frames are some 20 ms long: converting them one by one costs a third of the decoding.
-        queue = av.AudioFifo()
-        shape = None
-        for frame in _frames(container, path):
-            last_shape, shape = shape, (frame.sample_rate, frame.layout.name, frame.format.name)
-            if shape != last_shape or queue.samples >= _BLOCK_SAMPLES:
-                if block := queue.read():
-                    yield _mono(block, path), block.sample_rate
-                queue = av.AudioFifo()
-            frame.pts = None  # or the queue insists that time stamps have no gaps
-            queue.write(frame)
-        if not (block := queue.read()):
-            raise UnreadableError(path, "it holds no samples")
-        yield _mono(block, path), block.sample_rate
+    for block in _blocks(path):
+        channels = _channels(block)
+        mixed = channels[0] if len(channels) == 1 else channels.mean(axis=0)
+        yield _scaled(mixed, channels.dtype, path), block.sample_rate
+
+
+def decode_unmixed(path: Path) -> Iterator[tuple[Pcm, int]]:
+    """As `decode`, but as PCM with a row for each channel."""
+    for block in _blocks(path):
+        channels = _channels(block)
+        yield to_pcm(_scaled(channels, channels.dtype, path)), block.sample_rate
 
 
 class Resampler:
@@ -144,6 +140,24 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         raise UnreadableError(path, str(error.strerror).lower()) from error
 
 
+def _blocks(path: Path) -> Iterator[av.AudioFrame]:
+    with _opened(path) as container:
+        # Frames are some 20 ms long: converting them one by one costs a third of the decoding.
+        queue = av.AudioFifo()
+        shape = None
+        for frame in _frames(container, path):
+            last_shape, shape = shape, (frame.sample_rate, frame.layout.name, frame.format.name)
+            if shape != last_shape or queue.samples >= _BLOCK_SAMPLES:
+                if block := queue.read():
+                    yield block
+                queue = av.AudioFifo()
+            frame.pts = None  # or the queue insists that time stamps have no gaps
+            queue.write(frame)
+        if not (block := queue.read()):
+            raise UnreadableError(path, "it holds no samples")
+        yield block
+
+
 def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
     """Players pass over a rare bad packet, such as a tag in the middle of an MP3. So do we."""
     stream = container.streams.audio[0]
@@ -159,15 +173,17 @@ def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
         raise UnreadableError(path, "its audio is damaged")
 
 
-def _mono(frame: av.AudioFrame, path: Path) -> Samples:
+def _channels(frame: av.AudioFrame) -> NDArray[Any]:
     raw = frame.to_ndarray()
-    channels = raw if frame.format.is_planar else raw.reshape(frame.samples, -1).T
-    mixed = channels[0] if len(channels) == 1 else channels.mean(axis=0)
-    samples: Samples = mixed.astype(np.float32, copy=False)
-    if raw.dtype.kind == "u":
+    return raw if frame.format.is_planar else raw.reshape(frame.samples, -1).T
+
+
+def _scaled(values: NDArray[Any], stored_as: np.dtype[Any], path: Path) -> Samples:
+    samples: Samples = values.astype(np.float32, copy=False)
+    if stored_as.kind == "u":
         samples -= 128
-    if raw.dtype.kind != "f":
-        samples /= 2.0 ** (8 * raw.itemsize - 1)
+    if stored_as.kind != "f":
+        samples /= 2.0 ** (8 * stored_as.itemsize - 1)
     elif not np.isfinite(samples).all():
         raise UnreadableError(path, "some of its samples are not numbers")
     return samples

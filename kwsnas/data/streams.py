@@ -58,6 +58,11 @@ def slot_samples(dataset: Dataset) -> int:
     return round(float(seconds) * dataset.rate_hz)
 
 
+def quietest_dbfs(board_dbfs: float) -> float:
+    """The level of the faintest words that a network is trained on."""
+    return min(board_dbfs, _USUAL_DBFS) - _BELOW_BOARD_DB
+
+
 def streams(dataset: Dataset, board_dbfs: float, seed: int) -> Iterator[Stream]:
     """Endless, and the same for the same seed. `board_dbfs` is speech as the board hears it."""
     random = np.random.default_rng(seed)
@@ -149,7 +154,7 @@ class _Room:
     def __init__(self, dataset: Dataset, board_dbfs: float, random: np.random.Generator) -> None:
         self._rate_hz, self._random = dataset.rate_hz, random
         self._noises, self._speech = dataset.noise(), dataset.speech("train")
-        self._quietest_dbfs = min(board_dbfs - _BELOW_BOARD_DB, _USUAL_DBFS - _BELOW_BOARD_DB)
+        self._quietest_dbfs = quietest_dbfs(board_dbfs)
 
     def heard(self, voice: Samples) -> Pcm:
         random = self._random

@@ -1,0 +1,1 @@
+"""What a board's microphone hears: reading a dump of it, and naming what is wrong."""
