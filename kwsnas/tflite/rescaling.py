@@ -13,6 +13,12 @@ _LARGEST_WEIGHT = 127
 _LARGEST_BIAS = 2**30
 _GAIN_OF_A_CONSTANT = 2.0**-8
 
+_COMMON_CODES = 32
+_LARGEST_TILTED_GAIN = 1 / 64
+# In steps of the sum: at a common code, and at every code. The least change comes first.
+_TILTS = np.array(sorted(range(-12, 13), key=abs)) / 8
+_NUDGES = np.array([0, -1, 1, -2])
+
 _Floats = NDArray[np.float64]
 
 
@@ -60,8 +66,28 @@ def filter_of(layer: Layer, parameters: Parameters, affine: Affine) -> Filter:
     room = _LARGEST_BIAS * gains // np.maximum(np.abs(affine.offsets), 1)
     factors = np.minimum(_LARGEST_WEIGHT // np.maximum(largest, 1), room).clip(min=1)
     gains = gains / factors
-    return Filter(
-        (weights * factors.reshape(-1, 1, 1, 1)).astype(np.int8),
-        np.rint(affine.offsets / gains).astype(np.int32),
-        gains,
-    )
+    biases = np.rint(affine.offsets / gains)
+    if not layer.added:  # a skip's branch has steps of its own
+        codes = np.arange(1, layer.output.highest + 1) - layer.output.zero
+        fits = (_fitted(codes, *channel) for channel in zip(gains, affine.offsets, strict=True))
+        gains, biases = np.array(list(fits)).T
+    scaled = weights * factors.reshape(-1, 1, 1, 1)
+    return Filter(scaled.astype(np.int8), biases.astype(np.int32), gains)
+
+
+def _fitted(codes: NDArray[np.int64], gain: float, offset: float) -> tuple[float, float]:
+    """The nearby gain and bias with which TFLite's kernels reach each code at our own sums.
+
+    They round twice: to a finer step, then away from zero. Codes near zero, the commonest, count
+    most. One code that differs changes many in the layers after it.
+    """
+    gains = gain * (1 + _TILTS[:, None] * min(gain, _LARGEST_TILTED_GAIN) / _COMMON_CODES)
+    _, exponents = np.frexp(gains)
+    early = np.sign(codes - 0.5) * np.ldexp(0.5, exponents) * (exponents < 0)
+    gaps = np.ceil((codes - 0.5 - early) / gains) - np.ceil((codes - 0.5 - offset) / gain)
+    biases = np.rint(offset / gain) + _NUDGES
+    rarities = 1 + np.square(codes / _COMMON_CODES)
+    # In whole numbers, so that every machine picks the same.
+    misses = np.abs(gaps - biases[:, None, None]) @ np.ceil(1024 / np.square(rarities))
+    nudge, tilt = np.unravel_index(misses.argmin(), misses.shape)
+    return gains[tilt].item(), biases[nudge].item()

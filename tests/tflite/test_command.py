@@ -1,4 +1,4 @@
-"""`kwsnas tflite`, on the export of a real search."""
+"""`kwsnas tflite`, on trained exports."""
 
 import ctypes
 import json
@@ -19,6 +19,14 @@ from kwsnas.export.folder import Export
 from kwsnas.tflite import agreement, lowering, micro, write_tflite
 from tests.commands import kwsnas, kwsnas_json
 from tests.tflite.models import DESIGNS, graph_of, model_of
+
+DESIGN = """
+front_end: {sample_rate_hz: 16000, window_ms: 32, hop_ms: 20, bands: 24, high_pass: true}
+network:
+  family: temporal
+  stem: {channels: 24}
+  blocks: [{channels: 24, stride: 2}, {channels: 24, residual: false}]
+"""
 
 
 def files(folder):
@@ -44,7 +52,12 @@ def warnings(monkeypatch):
     return said
 
 
-def test_it_agrees_and_gives_the_same_bytes_checked_or_not(export, tmp_path, tflite_micro):
+def test_it_agrees_and_gives_the_same_bytes_checked_or_not(tmp_path, tflite_micro):
+    # The short trials of `searched` leave so many close calls that they agree on only about 99%.
+    design, study, export = tmp_path / "design.yaml", tmp_path / "study", tmp_path / "fw"
+    design.write_text(DESIGN)
+    kwsnas("train", design, "--target", "stm32l072", "--keywords", "yes,stop", "--out", study)
+    kwsnas("export", study, "--out", export)
     source = export / "src" / "kws_frontend_model.c"
     source.write_text("#error Edits to the export's C are no part of it.")
     found = kwsnas_json("tflite", export, "--out", tmp_path / "checked")

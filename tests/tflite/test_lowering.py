@@ -9,9 +9,11 @@ import tflite
 
 from benchmarks.designs import random_candidate, random_model, small_network
 from kwsnas.errors import InputError, JobError
+from kwsnas.graph.network_reference import stage_reference
 from kwsnas.graph.operators import Spread
 from kwsnas.space.search_space import SearchSpace
 from kwsnas.tflite.conversion import Conversion
+from kwsnas.tflite.flatbuffer import serialized
 from kwsnas.tflite.micro import interpreter
 from tests.tflite.models import BC_RESNET, DESIGNS, TEMPORAL, graph_of, model_of
 
@@ -45,14 +47,17 @@ def assert_each_layer_only_rounds_differently(model, runtime):
             layer.operator.sums(tensors[index], layer.source, own),
         )
         unrounded = (sums * own["multipliers"] + own["biases"]) / unit - 0.5
-        # Its bias is a whole step of the sum, and it rounds twice.
+        # Its bias is whole steps of the sum, it rounds twice, and its gain is tilted to suit.
         largest = np.abs(own["weights"]).max(axis=(1, 2, 3)) if "weights" in own else 1
-        slack = 0.01 + 1.5 * own["multipliers"] / unit / (127 // np.maximum(largest, 1))
+        step = own["multipliers"] / unit / (127 // np.maximum(largest, 1))
+        slack = 0.01 + 3.5 * step + 12 * np.minimum(step, 1 / 64)
         if layer.added:
             stride, gain = graph.stride_between(layer.skip, index), own["skip_multiplier"] / unit
             skip = tensors[layer.skip][stride - 1 :: stride, :, : layer.output.channels]
             unrounded[..., : skip.shape[-1]] += gain * skip
-            slack = 0.01 if isinstance(layer.operator, Spread) else slack + (1 + gain) / 2
+            slack = (
+                0.01 if isinstance(layer.operator, Spread) else 0.01 + 1.5 * step + (1 + gain) / 2
+            )
         assert tensors[index + 1].shape == unrounded.shape
         assert (np.abs(tensors[index + 1] - unrounded.clip(0, 255)) <= 0.5 + slack).all(), (
             layer.name
@@ -98,10 +103,23 @@ def test_dead_and_faint_channels_keep_their_biases(tflite_micro):
     assert_each_layer_only_rounds_differently(changed, tflite_micro)
 
 
-def test_too_small_an_arena_is_an_error(tflite_micro):
+def test_few_codes_differ_at_all(tflite_micro):
+    model = model_of(graph_of(DESIGNS["fsmn"]))
+    graph, tensors = model.graph, tensors_of(Conversion.of(model), tflite_micro, 3000)
+    differing = [
+        (stage_reference(graph, model.parameters, stage, tensors)[0] != tensors[stage.stop]).mean()
+        for stage in graph.stages
+    ]
+    assert np.mean(differing) < 0.0016  # the nearest biases alone leave 0.002
+
+
+def test_what_does_not_load_is_an_error(tflite_micro):
     conversion = Conversion.of(model_of(graph_of(DESIGNS["window"])))
+    first, *rest = conversion.network.operations
+    wrong = replace(first, output=replace(first.output, values=np.zeros(1, np.int32)))
+    flatbuffer = serialized(replace(conversion.network, operations=(wrong, *rest)))
     with pytest.raises(JobError, match="does not load"):
-        interpreter(conversion.flatbuffer, conversion.arena.reference_bytes * 2 // 3)
+        interpreter(flatbuffer, 1 << 20)
 
 
 @pytest.mark.parametrize("design", ["temporal", "int4", "streamed", "bc_resnet"])
