@@ -10,8 +10,12 @@ function prepareMlflow(experiment, search) {
 
   const key = `MLflowLocalStorage-1.1-ExperimentPage-["${experiment}"]-ReactComponentState`;
   const metrics = ["accuracy", "miss_rate", "power_mw", "flash_bytes", "sram_bytes", "cycles_per_second"];
+  const name = "attributes.`Run Name`";
   const table = stored(key) ?? {
     selectedColumns: [...metrics.map((metric) => `metrics.\`${metric}\``), "tags.`front`", "tags.`export`", "tags.`warning`"],
+    // The usual width shows only a name's first word. MLflow ignores a width without an order.
+    columnOrder: [name],
+    columnWidths: { [name]: 400 },
   };
   store(key, { ...table, runsExpanded: { [search]: true, ...table.runsExpanded } });
 }

@@ -21,7 +21,7 @@ def describe_search(
         *_warning(view.warning),
         f"**{_escape(', '.join(view.keywords))}** on **{_escape(view.target)}**: "
         f"{wording.progress(view)}. "
-        f"[Plot of the front]({run_address(run_id, experiment)}/artifacts/{REPORT}) · "
+        f"[Report]({run_address(run_id, experiment)}/artifacts/{REPORT}) · "
         f"[Runs on the front](#/experiments/{experiment}/runs?searchFilter={_FRONT_FILTER})",
         *([f"What holds it back? {_escape(view.findings.headline)}"] if view.findings else []),
         f"Objectives: {_escape(wording.objectives(view))}. "
@@ -67,7 +67,7 @@ def _front_list(
         address = run_address(run_ids[point.trial], experiment)
         line = f"\n- {figures}: [{_escape(point.name)}]({address})"
         if len(text) + len(line) > room:
-            return [text, f"The plot has {len(points) - count} more."]
+            return [text, f"The report has {len(points) - count} more."]
         text += line
     return [text]
 

@@ -68,7 +68,7 @@ class ExportLog:
             return Entries({EXPORT_TAG: None, LATEST_TAG: None}, {}, {})
         current = [each for each in exports if each.training_steps >= training_steps]
         tags = {EXPORT_TAG: "current" if current else "outdated", LATEST_TAG: exports[-1].name}
-        metrics = {}
+        metrics: dict[str, float] = {}
         for export in current:
             prefix = EXPORT_PREFIX + (f"{export.target}." if export.is_for_another_target else "")
             metrics |= {prefix + name: value for name, value in export.figures.items()}

@@ -13,7 +13,7 @@ from kwsnas.tracking.layout import DATABASE
 
 
 def serve(study_folder: Path, port: int | None, on_ready: Callable[[str], None]) -> None:
-    """Serves on 127.0.0.1 until Ctrl-C or SIGTERM. `on_ready` gets the address of the plot.
+    """Serves on 127.0.0.1 until Ctrl-C or SIGTERM. `on_ready` gets the address of the report.
 
     With no port, it takes 5000 or else a free one. Call it from the main thread.
     """

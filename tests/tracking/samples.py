@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from kwsnas.export.folder import MANIFEST, Export, Manifest
 from kwsnas.storage import write_folder
+from kwsnas.study.findings import ChoiceFinding, Findings, LimitFinding
 from kwsnas.study.front import front
 from kwsnas.study.weights import stamped
 from kwsnas.tracking import Point, StudyView
@@ -53,9 +54,9 @@ def point(trial, accuracy, power_mw, flash_kib, on_front, **changes):
 POINTS = (
     point(1, 0.90, 1.0, 20, True),
     point(2, 0.85, 2.0, 30, False),
-    point(4, 0.94, 3.0, 40, True),
+    point(4, 0.94, 3.0, 40, True, artifacts={"design.html": "<h1>Four</h1>"}),
     point(5, 0.88, 2.5, 10, True),
-    point(7, 0.96, 6.0, 90, False, broken_limits=("power 6 mW over 5 mW",)),
+    point(7, 0.96, 6.0, 90, False, broken_limits=("power 6 mW over 5 mW",), is_baseline=True),
 )
 
 
@@ -80,12 +81,15 @@ def awkward_view():
     """Every text that a user can choose holds markup of some kind."""
     text = " ".join(AWKWARD_TEXTS)
     first = replace(POINTS[0], name=text, candidate_yaml=text, basis={"accuracy": text})
+    limit = LimitFinding(text, "binds", 0.9, text, text, (text,))
+    choices = ((text, (ChoiceFinding(text, 1, 1), ChoiceFinding(text, 1, 0, quality=text))),)
     return view(
         keywords=AWKWARD_TEXTS,
         target=text,
         notes=(*AWKWARD_TEXTS, "1. first", "- second", "# third"),
         warning=f"{WARNING} {text}",
         points=(first, *POINTS[1:]),
+        findings=Findings(text, (limit,), choices, (text,)),
     )
 
 

@@ -74,6 +74,10 @@ def test_browsing_mends_a_mirror_that_is_behind_and_leaves_a_current_one_alone(s
     add(study, 2)
     prepare_for_browsing(study.folder)
     assert_agrees(study.folder, study)
+    [report] = study.folder.glob("mlartifacts/*/*/artifacts/front.html")
+    report.write_text("as an earlier kwsnas wrote it")
+    prepare_for_browsing(study.folder)
+    assert_agrees(study.folder, study)
 
 
 def test_browsing_mends_a_finished_search_whose_continuation_was_cut_short(study):

@@ -1,13 +1,19 @@
 """front.html as a plain file, in a real browser."""
 
 import math
+import random
 from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.made_up_study import made_up
+from kwsnas.study.front import trials_on_front
+from kwsnas.study.records import SpeakerMisses
+from kwsnas.tracking.of_study import view_of
 from kwsnas.tracking.report import render_report
 from tests.browser import open_page, plotted
+from tests.study.samples import record, settings, study_of
 from tests.tracking.samples import AWKWARD_TEXTS, POINTS, awkward_view, view
 
 
@@ -46,12 +52,21 @@ def point_at(page, trace, index):
     expect(page.locator(".hovertext")).to_be_visible()
 
 
+def listed(page):
+    rows = page.locator("#front tbody tr")
+    return rows.evaluate_all("rows => rows.map((row) => Number(row.dataset.trial))")
+
+
+def slider(page, metric, kind="range"):
+    return page.locator(f"[data-metric={metric}] [type={kind}]")
+
+
 def test_the_plot_shows_every_candidate_and_the_limits_on_any_axes(page, show):
     show(view())
     assert plotted(page) == [(1, 90), (3, 94), (2.5, 88)]
     assert plotted(page, "Steps") == [(1, 90), (3, 94)]
     assert plotted(page, "Others") == [(2, 85)]
-    assert plotted(page, "Does not fit") == [(6, 96)]
+    assert plotted(page, "Does not fit") == plotted(page, "Baseline") == [(6, 96)]
     expect(page.locator(".shape-label-text")).to_have_text(["limit 5 mW"])
     expect(page.locator("#warning")).to_have_count(0)
 
@@ -82,12 +97,15 @@ def test_hover_gives_the_figures_and_a_click_gives_the_design(page, show):
     expect(label).to_contain_text("Flash 90 KiB (estimated)")
     page.mouse.down()
     page.mouse.up()
-    expect(page.locator("#chosen-command")).to_have_text("kwsnas export STUDY --pick 7 --out fw")
+    expect(page.locator("#chosen-command")).to_have_text(
+        "kwsnas export STUDY --pick 7 --ignore-limits --out fw"
+    )
     expect(page.locator("#chosen-standing")).to_contain_text("does not fit: power 6 mW over 5 mW")
     assert page.text_content("#chosen-design") == POINTS[4].candidate_yaml
 
     rows = page.locator("#front tbody tr")
     assert [row.locator("td").all_inner_texts()[:4] for row in rows.all()] == [
+        ["7 temporal 4x48 16kHz\noutside the limit on Power", "96.0%", "6 mW", "90 KiB"],
         ["4 temporal 4x48 16kHz", "94.0%", "3 mW", "40 KiB"],
         ["1 temporal 4x48 16kHz", "90.0%", "1 mW", "20 KiB"],
         ["5 temporal 4x48 16kHz", "88.0%", "2.5 mW", "10 KiB"],
@@ -112,6 +130,108 @@ def test_an_interval_is_a_bar_on_either_axis_and_a_range_in_the_table(page, show
     expect(page.locator("#chosen-figures")).to_contain_text("75.0% to 95.0%")
 
 
+def test_sliders_tighten_and_relax_the_limits_and_the_front_follows(page, show):
+    show(view())
+    tally, reset = page.locator("#counts"), page.locator("#reset")
+    expect(tally).to_have_text("4 fit, 3 on the front.")
+    expect(reset).to_be_hidden()
+
+    slider(page, "power_mw").press("ArrowRight")
+    expect(slider(page, "power_mw", "number")).to_have_value("6")
+    assert (plotted(page)[-1], plotted(page, "Does not fit")) == ((6, 96), [])
+    expect(tally).to_have_text("5 fit (1 newly), 4 on the front.")
+    expect(page.locator("#chosen-standing")).to_contain_text("With the sliders: on the front")
+    expect(page.locator(".shape-label-text")).to_have_text(["limit 5 mW", "6 mW"])
+
+    for _ in range(3):
+        slider(page, "power_mw").press("ArrowLeft")
+    assert plotted(page) == [(1, 90), (2.5, 88)]
+    expect(page.locator("#chosen-command")).to_contain_text("--pick 1 ")
+    slider(page, "sram_bytes").press("End")
+    expect(tally).to_have_text("3 fit, 2 on the front. None trained past the SRAM limit.")
+    slider(page, "flash_bytes", "number").fill("1")
+    assert (plotted(page), listed(page)) == ([], [7])
+
+    reset.click()
+    assert plotted(page) == [(1, 90), (3, 94), (2.5, 88)]
+    slider(page, "accuracy", "number").fill("94")
+    assert plotted(page) == [(3, 94)], "a figure that equals its limit is within it"
+
+
+@pytest.mark.parametrize("quality", ["accuracy", "misses"])
+def test_the_sliders_front_is_that_of_a_study_with_those_limits(page, show, tmp_path, quality):
+    draw, records = random.Random(0), []
+    for trial in range(24):
+        figures = draw.randint(80, 90) / 100, 1024 * draw.randint(10, 20), draw.choice([2e6, 4e6])
+        speakers = [SpeakerMisses(speaker="a", misses=draw.randint(0, 5), clips=50)]
+        is_sure = figures[1] > 12 * 1024 and trial % 2
+        late = {"delay_ms": draw.choice([0, 250]), "by_speaker": speakers if is_sure else ()}
+        records.append(record(trial, *figures, **late))
+
+    def limited(kib, latency_ms):
+        chosen = settings(
+            (quality, "cycles", "flash"), flash_bytes=1024 * kib, latency_ms=latency_ms
+        )
+        return study_of(tmp_path / f"{kib} {latency_ms}", records, chosen)
+
+    show(view_of(limited(15, 300), running=False))
+    fronts = set()
+    for kib, latency_ms in [(15, 300), (20, 300), (12, 300), (17, 200)]:
+        slider(page, "flash_bytes", "number").fill(str(kib))
+        slider(page, "latency_ms", "number").fill(str(latency_ms))
+        assert set(listed(page)) == set(trials_on_front(limited(kib, latency_ms)))
+        fronts.add(frozenset(listed(page)))
+    assert len(fronts) > 2
+
+
+def test_every_stop_of_a_slider_admits_another_candidate(page, show):
+    odd = [replace(p, metrics={**p.metrics, "power_mw": p.trial / 3}) for p in POINTS]
+    show(view(points=tuple(odd), limits={}))
+    slider(page, "power_mw").press("Home")
+    for count in range(1, 6):
+        expect(page.locator("#counts")).to_contain_text(f"{count} fit")
+        slider(page, "power_mw").press("ArrowRight")
+    expect(slider(page, "power_mw", "number")).to_have_value("")
+
+
+def test_the_table_sorts_by_any_column_either_way(page, show):
+    show(view())
+    assert listed(page) == [7, 4, 1, 5]
+    page.locator("#front th", has_text="Flash").click()
+    assert listed(page) == [5, 1, 4, 7]
+    page.check("#everything")
+    assert listed(page) == [5, 1, 2, 4, 7]
+    page.locator("#front th").get_by_role("button", name="Flash").press("Enter")
+    assert listed(page) == [7, 4, 2, 1, 5]
+    expect(page.locator("[aria-sort=descending]")).to_contain_text("Flash")
+    page.locator("#front th", has_text="Battery").click()
+    assert listed(page) == [1, 2, 5, 4, 7], "the best comes first"
+    page.locator("#front th", has_text="Candidate").click()
+    assert listed(page) == [1, 2, 4, 5, 7]
+    expect(page.locator("#front .over")).to_have_text(["6 mW"])
+
+
+def test_a_designs_page_shows_users_text_as_text(page, tmp_path):
+    chosen = settings()
+    data = chosen.data.model_copy(update={"labels": AWKWARD_TEXTS})
+    confusion = tuple(tuple(range(10 * said, 10 * said + 6)) for said in range(6))
+    trained = made_up(0, heard={"confusion": confusion, "miss_rate_by_keyword": (0.1,) * 4})
+    study = study_of(tmp_path / "study", [trained], chosen.model_copy(update={"data": data}))
+    [point] = view_of(study, running=False).points
+    (tmp_path / "design.html").write_text(point.artifacts["design.html"], "utf-8")
+    page.goto((tmp_path / "design.html").as_uri())
+    assert page.locator("#confusion tbody th").all_text_contents() == list(AWKWARD_TEXTS)
+    row = page.locator("#confusion tbody tr").nth(2)
+    assert row.locator("td").all_inner_texts() == ["20", "21", "22", "23", "24", "25"]
+    assert page.locator("b, img, script").count() == 0
+    for section in ("network", "memory", "cycles", "power"):
+        expect(page.locator(f"#{section} h2")).to_contain_text("estimated")
+    expect(page.locator("#cycles")).to_contain_text("The whole, emulated, is ")
+    expect(page.locator("#learning polyline, #det polyline")).to_have_count(2)
+    expect(page.locator("#warning")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
 def test_users_text_stays_text(page, show):
     study = awkward_view()
     show(study)
@@ -124,6 +244,8 @@ def test_users_text_stays_text(page, show):
     assert (lines[0], lines[2]) == (text, f"Accuracy 90.0% ({text})")
     page.get_by_role("button", name=text).click()
     assert page.inner_text("#chosen-name") == page.inner_text("#chosen-design") == text
+    assert page.inner_text("#summary") == f"{text} What holds me back?"
+    assert page.text_content("#hindrances").count(text) == 9
     assert page.locator("b, img").count() == 0
 
 

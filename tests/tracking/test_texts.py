@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from kwsnas.tracking.descriptions import describe_point, describe_search
 from kwsnas.tracking.metrics import display, front
 from kwsnas.tracking.table import render_table
+from kwsnas.tracking.wording import search_name
 from tests.tracking.samples import POINTS, WARNING, point, view
 
 
@@ -80,11 +81,16 @@ def test_escaped_markdown_reads_as_the_text(warning):
     assert not set(heading) & set("<>*_`[]|\\")
 
 
+def test_a_search_is_named_by_what_it_is_for_within_mlflows_length():
+    assert search_name(view(keywords=("yes",) * 20)) == "kitchen: yes +19 on stm32l072"
+    assert len(search_name(view(name="a" * 255, keywords=("b" * 255,), target="c" * 64))) <= 250
+
+
 def test_a_long_front_is_cut_at_a_line_to_fit_in_a_tag():
     points = tuple(point(trial, 0.5 + trial / 1000, 1 + trial, 10, True) for trial in range(200))
     text = describe_search(view(points=points), "a" * 32, dict.fromkeys(range(200), "b" * 32))
     shown = text.count("temporal")
     assert 7000 < len(text) <= 8000
     assert "[199 temporal" in text
-    assert f"The plot has {200 - shown} more." in text
+    assert f"The report has {200 - shown} more." in text
     assert text.endswith("- A quarter of the chip is left free.")

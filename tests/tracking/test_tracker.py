@@ -28,7 +28,7 @@ from tests.tracking.samples import (
 
 def assert_mirrors(folder, study):
     parent, children = runs(folder)
-    assert parent.info.run_name == study.name
+    assert parent.info.run_name == "kitchen: yes, no on stm32l072"
     assert parent.info.status == ("RUNNING" if study.running else "FINISHED")
     assert parent.data.params == study.parameters
     assert parent.data.tags.get("warning") == study.warning
@@ -44,6 +44,8 @@ def assert_mirrors(folder, study):
         assert history(folder, run, "loss") == list(enumerate(each.losses))
         assert history(folder, run, "accuracy") == [(0, each.metrics["accuracy"])]
         assert run.data.tags["front"] == str(each.on_front).lower()
+        assert run.data.tags["fits"] == str(not each.broken_limits).lower()
+        assert run.data.tags["baseline"] == str(each.is_baseline).lower()
         assert run.data.tags["basis.accuracy"] == each.basis["accuracy"]
         assert run.data.tags.get("warning") == study.warning
         assert run.data.tags.get("broken_limits", "") == "; ".join(each.broken_limits)

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from kwsnas.tracking import Tracker
+from kwsnas.tracking.wording import search_name
 from tests.browser import is_outside, open_front, open_page, plotted, running_ui
 from tests.tracking.samples import AWKWARD_FOLDER, AWKWARD_TEXTS, awkward_view, point, ui_command
 
@@ -68,8 +69,10 @@ def ui(tool, tmp_path_factory):
 
 def expect_listed(page, trials):
     names = page.locator(".ag-row [col-id*='Run Name'] a")
+    for trial in trials:
+        expect(names.filter(has_text=NAMES[trial])).to_be_attached()
     expect(names).to_have_count(1 + len(trials))
-    assert set(names.all_inner_texts()) == {"kitchen", *(NAMES[trial] for trial in trials)}
+    assert set(names.all_inner_texts()) == {search_name(STUDY), *(NAMES[trial] for trial in trials)}
 
 
 def test_the_address_opens_on_the_front(ui):
@@ -80,6 +83,10 @@ def test_the_address_opens_on_the_front(ui):
     expect(ui.page.get_by_text("Welcome to MLflow Assistant")).to_have_count(0)
     frame.locator("#front tbody tr").last.click()
     expect(frame.locator("#chosen-command")).to_contain_text("--pick 5 ")
+    frame.locator("[data-metric=power_mw] [type=number]").fill("2")
+    assert plotted(frame) == [(1, 90)]
+    frame.get_by_role("button", name="What holds me back?").click()
+    expect(frame.locator("#binding")).to_be_in_viewport()
 
     ui.page.get_by_text("front.csv", exact=True).click()
     expect(ui.page.get_by_text("4 temporal 4x48 16kHz")).to_be_attached()
@@ -93,6 +100,23 @@ def test_candidates_are_listed_and_the_tag_filters_them(ui):
     search.fill("tags.front = 'false'")
     search.press("Enter")
     expect_listed(ui.page, [2, 7])
+    expect(ui.page.locator(".ag-row [col-id*='Run Name']").first).to_have_css("width", "400px")
+
+
+def test_runs_are_filtered_by_design_and_figures_and_then_compared(ui):
+    ui.page.goto(f"{ui.origin}/#/experiments/0/runs")
+    search = ui.page.get_by_placeholder(re.compile("metrics.rmse"))
+    search.fill("tags.fits = 'true' and params.`network.width` != '8' and metrics.accuracy > 0.87")
+    search.press("Enter")
+    expect_listed(ui.page, [4, 5])
+    for trial in (4, 5):
+        ui.page.locator(".ag-row", has_text=NAMES[trial]).get_by_role("checkbox").check()
+    ui.page.get_by_role("button", name="Compare").click()
+    expect(ui.page.get_by_text("Comparing 2 Runs").first).to_be_visible()
+    for name, values in {"network.width": {"32", "40"}, "accuracy": {"0.94", "0.88"}}.items():
+        cells = ui.page.get_by_role("row", name=re.compile(f"^{name} ")).locator("td")
+        expect(cells).to_have_count(2)
+        assert set(cells.all_inner_texts()) == values
 
 
 def test_the_description_shows_users_text_as_text_and_its_links_work(ui):
@@ -119,6 +143,10 @@ def test_the_description_shows_users_text_as_text_and_its_links_work(ui):
     )
     ui.page.goto(f"{ui.origin}/{child}")
     expect(ui.page.get_by_text("kwsnas export STUDY --pick 4 --out fw")).to_be_attached()
+    expect(ui.page.get_by_text(f"kwsnas export {child[-32:]} --out fw")).to_be_attached()
+    design = ui.page.get_by_role("link", name="Its network").get_attribute("href")
+    ui.page.goto(f"{ui.origin}/{design}")
+    expect(ui.page.frame_locator("iframe.mlflow-html-iframe").locator("h1")).to_have_text("Four")
     ui.page.goto(f"{ui.origin}/{listing}")
     expect_listed(ui.page, [1, 4, 5])
 
