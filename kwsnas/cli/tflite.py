@@ -77,7 +77,7 @@ def _gap(written: "Converted", no_check: bool) -> str | None:
     if not written.agreement:
         return (
             "Not checked: tflite-micro is not installed. On x86-64 Linux, "
-            "pip install --pre tflite-micro adds it."
+            "kwsnas's extra [tflite] adds it."
         )
     if not written.checked_on_own_data:
         return (
