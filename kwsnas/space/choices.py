@@ -89,8 +89,8 @@ def _every_mapping(node: dict[str, Any], path: Steps) -> list[dict[str, Any]]:
 def _depths(node: dict[str, Any], path: Steps) -> list[int]:
     if DEPTH not in node and (problem := mistyped(DEPTH, node)):
         raise InputError(str(Mistake(path, problem)))
-    depths, fewest = options(node.get(DEPTH)), FEWEST_IN_SEQUENCE[str(path[-1])]
-    if not depths or any(type(n) is not int or not fewest <= n <= MAX_BLOCKS for n in depths):
+    depths, fewest = every_value(node.get(DEPTH), (*path, DEPTH)), FEWEST_IN_SEQUENCE[str(path[-1])]
+    if any(type(n) is not int or not fewest <= n <= MAX_BLOCKS for n in depths):
         raise InputError(
             f"{dotted((*path, DEPTH))} should give the number of {path[-1]}, from {fewest} to "
             f"{MAX_BLOCKS}, or a list of such numbers."

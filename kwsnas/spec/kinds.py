@@ -19,10 +19,9 @@ TAKEN_BY = {"profile": "--target", "space": "--space", "design": "`estimate` and
 
 
 def folder(kind: Kind) -> Path:
-    if kind == "profile":
-        return folders.shipped("hardware_profiles")
     spaces = folders.shipped("search_spaces")
-    return spaces if kind == "space" else spaces / "candidates"
+    profiles = folders.shipped("hardware_profiles")
+    return {"profile": profiles, "space": spaces, "design": spaces / "candidates"}[kind]
 
 
 def names(kind: Kind) -> list[str]:

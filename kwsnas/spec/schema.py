@@ -1,4 +1,4 @@
-"""JSON Schemas for editors, made from the models. They are of draft 7, which every editor reads."""
+"""JSON Schemas for editors, made from the models. They are of draft 7, which older editors read too."""
 
 import ast
 import inspect
@@ -38,7 +38,8 @@ class _ForEditors(GenerateJsonSchema):
         return False
 
     def model_schema(self, schema: core_schema.ModelSchema) -> Schema:
-        made, model = super().model_schema(schema), schema["cls"]
+        made = super().model_schema(schema)
+        model: Any = schema["cls"]
         for name, text in _docstrings(model).items():
             if field := model.model_fields.get(name):
                 made["properties"][field.alias or name]["description"] = text + _default(field)
@@ -100,7 +101,7 @@ def _default(field: FieldInfo) -> str:
 
 
 @cache
-def _docstrings(model: type[BaseModel]) -> dict[str, str]:
+def _docstrings(model: type) -> dict[str, str]:
     """Of its fields. Pydantic can read them too, but only at every import, which takes 80 ms."""
     found = {}
     for each in reversed(model.__mro__):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
@@ -83,6 +83,7 @@ def test_a_space_narrows_to_the_rates_allowed():
         ),
         ("[8000, 16000]", "[]", "sample_rate_hz is an empty list"),
         ("      depth: [", "      depth: [0, ", "number of blocks"),
+        ("      depth: [", "      depth: [[], ", "empty list"),
         ("      depth:", "      dpeth:", r"network\[0\].blocks: .* Did you mean 'depth'"),
         ("[25, 30, 32]", "25, 30, 32", r"window_ms: .* write choices like \[16, 32\]"),
         ("[25, 30, 32]", "[25, 30 Hz]", r"window_ms\[1\]: '30 Hz' is not a short time"),
@@ -99,3 +100,29 @@ def test_a_clash_does_not_take_the_blame_for_a_mistake():
     front_end = {"sample_rate_hz": 8000, "window_ms": 25, "hop_ms": [40, 20], "bands": 16}
     with pytest.raises(InputError, match=r"mine: smoothing_steps: .* not 99"):
         SearchSpace(DEFAULT.tree | {"front_end": front_end, "smoothing_steps": [99, 1]}, "mine")
+
+
+def places_in(node):
+    keys = node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    for key in keys:
+        yield node, key
+        yield from places_in(node[key])
+
+
+ODD_VALUES = [None, True, -1, 0, 1.5, 1e300, "", "a", "7", [], {}, [[]], [{}], [None, [1]], {1: 2}]
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(["default", "families", "compression", "earbud"]), st.randoms())
+def test_any_value_in_any_place_is_read_or_refused(tmp_path_factory, name, chance):
+    tree = yaml.safe_load((shipped("search_spaces") / f"{name}.yaml").read_text())
+    if chance.random() < 0.5:
+        tree = drawn(SearchSpace(tree, name), chance.randrange(9))
+    node, key = chance.choice([*places_in(tree)])
+    node[key] = chance.choice([*ODD_VALUES, [node[key]], {"depth": 1, "a": node[key]}])
+    (path := tmp_path_factory.getbasetemp() / "odd.yaml").write_text(yaml.safe_dump(tree))
+    for kind in (SearchSpace, Candidate):
+        try:
+            kind.load(str(path))
+        except InputError as error:
+            assert str(error).startswith(f"{path}: ")  # noqa: PT017
