@@ -5,13 +5,16 @@ InputError, and a job that cannot be done JobError. Heavy imports wait for the f
 """
 
 from kwsnas.api.designing import estimate, retrain, search, train
-from kwsnas.api.exports import detect, evaluate, verify
+from kwsnas.api.exports import detect, evaluate, tflite, verify
+from kwsnas.api.inputs import copy, data, spaces, targets
 from kwsnas.api.studies import export, front
 from kwsnas.errors import InputError, JobError
 
 __all__ = [
     "InputError",
     "JobError",
+    "copy",
+    "data",
     "detect",
     "estimate",
     "evaluate",
@@ -19,6 +22,9 @@ __all__ = [
     "front",
     "retrain",
     "search",
+    "spaces",
+    "targets",
+    "tflite",
     "train",
     "verify",
 ]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kwsnas.data import Pcm
     from kwsnas.export.scoring import Evaluation
     from kwsnas.export.verification import Verification
+    from kwsnas.tflite import Converted
 
 _SPLITS = ("validation", "test", "all")
 
@@ -81,6 +82,20 @@ def detect(export: Location, *audio: Location) -> Iterator[Detection]:
             spotter, _piped() if str(path) == "-" else read_audio(path, rate)
         )
     )
+
+
+def tflite(
+    export: Location,
+    *,
+    out: Location,
+    data: Location | Sequence[Location] | None = None,
+    no_check: bool = False,
+) -> "Converted":
+    """Converts an export for TFLite Micro. `agreement` is None if it was not checked there."""
+    from kwsnas.export.folder import Export
+    from kwsnas.tflite import write_tflite
+
+    return write_tflite(Export(Path(export)), Path(out), paths(data), check=not no_check)
 
 
 def _piped() -> Iterator["Pcm"]:

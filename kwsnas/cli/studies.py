@@ -21,9 +21,13 @@ def front(
 
     Another target or other limits reprice it without training, and change nothing in the study.
     """
-    from kwsnas.cli import show_study
+    from kwsnas.cli import output, show_study
+    from kwsnas.study import hindrances
 
-    show_study.front(api.front(study, target=target, **vars(limits)).study, as_json)
+    shown = api.front(study, target=target, **vars(limits)).study
+    show_study.front(shown, as_json)
+    if not as_json:
+        output.lines(hindrances.lines(shown))
 
 
 def ui(

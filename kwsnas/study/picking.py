@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kwsnas.cost.wording import FIGURES
 from kwsnas.errors import InputError, JobError
 from kwsnas.spec import units
+from kwsnas.spec.dimension import Dimension
 from kwsnas.spec.mistakes import suggestion
 from kwsnas.study.front import contenders, trials_on_front
 from kwsnas.study.objectives import COSTS, QUALITIES, losses
@@ -25,9 +26,7 @@ _READERS: Mapping[str, Callable[[str], float]] = {
     "cycles_per_second": units.parse_cycles,
     "latency_ms": units.parse_milliseconds,
 }
-_SHARE = units.Dimension(
-    "a share", "whole", "93% or 0.93", {"": "whole", "%": "percent"}, zero=True
-)
+_SHARE = Dimension("a share", "whole", "93% or 0.93", {"": "whole", "%": "percent"}, zero=True)
 _COMPARISONS = {
     **dict.fromkeys([">=", "≥", "at least"], operator.ge),
     **dict.fromkeys(["<=", "≤", "at most"], operator.le),

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from kwsnas import api
-from kwsnas.cli import designing, exports, studies
+from kwsnas.cli import designing, exports, studies, tflite
 from kwsnas.cli.groups import spread
 from kwsnas.data import DEMO_FOLDER, read_whole, scan, write_wav
 from kwsnas.data.provenance import Provenance
@@ -43,6 +43,7 @@ def options_of(function):
         exports.verify,
         exports.evaluate,
         exports.detect,
+        tflite.tflite,
     ],
 )
 def test_a_function_takes_the_options_of_its_command(command):
@@ -60,6 +61,14 @@ def test_a_mistyped_limit_is_not_ignored(searched, tmp_path):
     with pytest.raises(api.InputError, match="--max-power: '5' needs a unit"):
         api.estimate("causal-48", target="stm32l072", max_power=5)
     assert not any(tmp_path.iterdir())
+
+
+def test_a_copied_profile_prices_as_the_shipped_one_and_recordings_are_summarised(tmp_path):
+    [chip] = (each for each in api.targets() if each.name == "stm32l072")
+    design = api.spaces(design=True)[0].name
+    own = api.estimate(design, target=api.copy(chip, out=tmp_path))
+    assert own.costs == api.estimate(design, target="stm32l072").costs
+    assert [each.label for each in api.data(keywords=["no", "go"]).labels][:2] == ["no", "go"]
 
 
 def test_other_limits_refilter_the_front_and_change_nothing(study):
