@@ -20,7 +20,8 @@ _LONGEST_PARENT = 23
 @contextmanager
 def private_folder() -> Iterator[Path]:
     parent = tempfile.gettempdir()
-    parent = parent if len(os.fsencode(parent)) <= _LONGEST_PARENT else "/tmp"
+    if os.name != "nt" and len(os.fsencode(parent)) > _LONGEST_PARENT:  # Windows uses ports
+        parent = "/tmp"
     _remove_abandoned(Path(parent))
     with (
         tempfile.TemporaryDirectory(prefix=_PREFIX, dir=parent, ignore_cleanup_errors=True) as name,
