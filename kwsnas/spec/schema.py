@@ -1,4 +1,4 @@
-"""JSON Schemas for editors, made from the models. They are of draft 7, which older editors read too."""
+"""JSON Schemas for editors, made from the models, in draft 7, which older editors read too."""
 
 import ast
 import inspect
