@@ -81,7 +81,7 @@ run: export CALLED_IN := $(value PWD)
 run: image
 	$(if $(WAV),,$(error Give the audio as WAV=FILE))
 	@if [ -f "$$CALLED_IN/$$AUDIO" ]; then AUDIO="$$CALLED_IN/$$AUDIO"; fi; \
-	    rm -f $(FOLDER)/input.wav; cp -- "$$AUDIO" $(FOLDER)/input.wav
+	    cat -- "$$AUDIO" >$(FOLDER)/input.part && mv -f $(FOLDER)/input.part $(FOLDER)/input.wav
 	@cd $(FOLDER) && $(QEMU) -machine $(MACHINE) -nodefaults -display none \
 	    -icount shift=$(SLOWNESS),sleep=off -chardev stdio,id=log \
 	    -semihosting-config enable=on,chardev=log -kernel image.elf -append "$(OPTIONS)" </dev/null

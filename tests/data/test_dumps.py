@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.mishaps import BLOCK, MISHAPS
 from kwsnas.data import DEMO_FOLDER, read_whole
 from kwsnas.data.dumps.check import check
 from kwsnas.data.dumps.dump import MOST_SAMPLES, Dump, Piece, Tick
 from kwsnas.data.dumps.reading import read_dump
 from kwsnas.errors import InputError
 from tests.commands import kwsnas, kwsnas_json
-from tests.data.mishaps import BLOCK, MISHAPS
 
 RATE = 16_000
 

@@ -22,7 +22,9 @@ def bench(searched, tmp_path_factory, tool):  # noqa: F811
         export.manifest.record.block_hops * front_end.hop_samples,
     )
     clips = [
-        sorted((DEMO_FOLDER / word).iterdir())[take] for take in (0, 9) for word in DEMO_KEYWORDS
+        sorted((DEMO_FOLDER / word).iterdir())[take]
+        for take in (0, 9, 20)
+        for word in DEMO_KEYWORDS
     ]
     pause = np.zeros(rate // 2, np.int16)
     speech = np.concatenate([part for clip in clips for part in (pause, read_whole(clip, rate))])

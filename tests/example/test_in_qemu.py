@@ -65,7 +65,7 @@ def test_a_slow_log_does_not_keep_audio_dropping(bench):
 
 def test_a_core_that_is_too_slow_says_so_and_invents_nothing(bench):
     log = bench.in_qemu("microbit", "SLOWNESS=10")
-    assert len(drops_in(log)[0]) > 10
+    assert drops_in(log)[1] > len(bench.pcm) / 2
     assert events_in(log) == []
 
 

@@ -47,24 +47,34 @@ static void begin_at(app_line_t *line, uint64_t sample)
     app_line_number(line, " s  sample=", sample);
 }
 
-static void log_keyword(const kws_event_t *event)
+/* A keyword, or else what went wrong. */
+static void log_event(const kws_event_t *keyword, const char *text)
 {
     app_line_t line;
 
-    begin_at(&line, event->sample);
-    app_line_number(&line, "  score=", (uint32_t)event->score);
-    app_line_text(&line, "  keyword=");
-    app_line_text(&line, kws_labels[event->label]);
+    begin_at(&line, keyword ? keyword->sample : app_audio_position());
+    if (keyword) {
+        app_line_number(&line, "  score=", (uint32_t)keyword->score);
+        app_line_text(&line, "  keyword=");
+    }
+    app_line_text(&line, text);
     app_line_log(&line);
 }
 
-static void log_fault(const char *text)
+static void finish_block(void)
 {
-    app_line_t line;
+    if (!app_audio_release()) {
+        const uint64_t lost_from = app_audio_position();
 
-    begin_at(&line, app_audio_position());
-    app_line_text(&line, text);
-    app_line_log(&line);
+        log_event(NULL, "  dropped audio"); /* first, or a slow log causes the next drop */
+        restart();
+        dropped += restarted_at - lost_from;
+    } else if (held.label >= 0) {
+        log_event(&held, kws_labels[held.label]);
+        if (act_on) {
+            act_on(&held);
+        }
+    }
 }
 
 void app_start(app_callback_t on_keyword)
@@ -81,21 +91,12 @@ int app_poll(void)
     }
     held.label = -1;
     kws_push(&state.spotter, app_audio_block(), KWS_BLOCK_SAMPLES);
-    if (app_stack_has_overflowed()) {
-        log_fault("  stack overflow");
-        return 0;
+    if (!app_stack_has_overflowed()) {
+        finish_block();
     }
-    if (!app_audio_release()) {
-        const uint64_t lost_from = app_audio_position();
-
-        log_fault("  dropped audio"); /* before the skip, or a slow log would cause the next drop */
-        restart();
-        dropped += restarted_at - lost_from;
-    } else if (held.label >= 0) {
-        log_keyword(&held);
-        if (act_on) {
-            act_on(&held);
-        }
+    if (app_stack_has_overflowed()) { /* again, for the log and the callback */
+        log_event(NULL, "  stack overflow");
+        return 0;
     }
     return 1;
 }

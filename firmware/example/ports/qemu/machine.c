@@ -78,15 +78,9 @@ __attribute__((naked)) static void on_fault(void)
 }
 
 /* The core boots from this table, and not from that of startup.c, which has no timer. */
-__attribute__((section(".machine_vectors"), used)) static const struct {
-    uint32_t *stack_top;
-    void (*reset)(void);
-    void (*faults[13])(void);
-    void (*systick)(void);
-} vectors = {
-    link_stack_top,
-    board_reset,
-    {on_fault, on_fault, on_fault, on_fault, on_fault, on_fault, on_fault, on_fault, on_fault,
-     on_fault, on_fault, on_fault, on_fault},
-    microphone_tick,
+__attribute__((section(".machine_vectors"), used)) static const uintptr_t vectors[] = {
+    [0] = (uintptr_t)link_stack_top,
+    [1] = (uintptr_t)board_reset,
+    [3] = (uintptr_t)on_fault, /* HardFault, which every other fault becomes unless enabled */
+    [15] = (uintptr_t)microphone_tick,
 };
