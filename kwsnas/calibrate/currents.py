@@ -10,7 +10,8 @@ from kwsnas.calibrate.profile_file import MEASURED, ProfileFile
 from kwsnas.calibrate.records import Record
 from kwsnas.errors import InputError
 from kwsnas.spec.board import ClockPoint
-from kwsnas.spec.profile import FIGURES, HardwareProfile
+from kwsnas.spec.profile import HardwareProfile
+from kwsnas.spec.sources import FIGURES
 from kwsnas.spec.units import format_current, format_hertz, parse_current_ua, parse_hertz
 
 State = Literal["run", "sleep"]

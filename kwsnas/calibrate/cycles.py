@@ -10,7 +10,8 @@ from kwsnas.calibrate.records import Record
 from kwsnas.cost.placement import Placement
 from kwsnas.cost.power import real_cycles
 from kwsnas.errors import InputError
-from kwsnas.spec.profile import FIGURES, HardwareProfile
+from kwsnas.spec.profile import HardwareProfile
+from kwsnas.spec.sources import FIGURES
 
 _FACTOR, _STALL = "cycle_factor", "stall_percent_per_wait_state"
 _STALL_KEY = "stall_per_wait_state"

@@ -18,9 +18,13 @@ class FrontEnd(Value):
     """Frame i is computed from samples [i * hop, i * hop + window), and from none after them."""
 
     sample_rate_hz: int = Field(ge=4_000, le=48_000)
+    """Of the microphone's audio. The profile must allow it."""
     window_ms: float = Field(gt=0, le=1_000)
+    """The audio in one frame."""
     hop_ms: float = Field(gt=0, le=1_000)
+    """From one frame to the next."""
     bands: int = Field(ge=4, le=128)
+    """Mel bands."""
     mfcc: int | None = Field(default=None, ge=1)
     """How many cepstral coefficients to keep; None gives the log-mel bands themselves."""
     high_pass: bool = False

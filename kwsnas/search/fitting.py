@@ -13,8 +13,9 @@ from kwsnas.cost import wording
 from kwsnas.cost.costs import Costs, Target, estimate
 from kwsnas.errors import JobError
 from kwsnas.space.candidate import Candidate
+from kwsnas.space.choices import Choose
 from kwsnas.space.ctc import UnspellableError
-from kwsnas.space.search_space import Choose, SearchSpace
+from kwsnas.space.search_space import SearchSpace
 from kwsnas.spec import files
 
 _RANDOM_DRAWS = 100

@@ -13,8 +13,7 @@ from kwsnas.families import Network
 from kwsnas.graph.frontend import FrontEnd
 from kwsnas.graph.graph import Layer
 from kwsnas.space.candidate import Candidate, Distillation
-from kwsnas.space.choices import Choose as Choose
-from kwsnas.space.choices import as_written, drawn, every_value, options
+from kwsnas.space.choices import Choose, as_written, drawn, every_value, options
 from kwsnas.space.clashes import Clashes
 from kwsnas.space.compression import ByLayer, check_keys, choices_of, keys_of
 from kwsnas.space.ctc import Ctc, OptionalCtc

@@ -37,7 +37,6 @@ from kwsnas.spec.quantities import (
     PerHour,
     SampleRate,
 )
-from kwsnas.spec.sources import FIGURES as FIGURES
 from kwsnas.spec.sources import Sources, assumed
 from kwsnas.spec.units import format_bytes, format_hertz
 

@@ -62,7 +62,7 @@ def test_every_key_has_a_description(kind):
         (name, key)
         for name, section in {"top": schema, **schema["definitions"]}.items()
         for key, value in section.get("properties", {}).items()
-        if not value.get("description") and name != "FrontEnd"
+        if not value.get("description")
     ]
     assert bare == []
 

@@ -56,7 +56,9 @@ def test_its_search_continues_in_the_default_space_that_it_began_with(old, versi
     assert version > 1 or before.settings.space != SearchSpace.load("default").tree
     kwsnas("search", "--target", "stm32l072", "--trials", 2, "--out", old / "study")
     after = Study(old / "study")
-    assert after.settings == before.settings
+    learned = {"data": {"provenance": {"test"}}}
+    assert after.settings.model_dump(exclude=learned) == before.settings.model_dump(exclude=learned)
+    assert after.settings.data.provenance.test != before.settings.data.provenance.test == ""
     assert len(after.records) == len(before.records) + 1
     assert len({record.as_asked.identity for record in after.records.values()}) == 3
     assert after.records.items() >= before.records.items()
