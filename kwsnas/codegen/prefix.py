@@ -48,7 +48,9 @@ class Prefix:
             problem = f"its macros would be those of the default, {DEFAULT}"
         elif name.lower().endswith("_pdm"):
             problem = f"its names are those of the PDM decimator of the prefix {name[:-4]}"
-        elif not (problem := why_reserved(name)):
+        elif reason := why_reserved(name):
+            problem = reason
+        else:
             return cls(name)
         raise _refusal(text, problem)
 
