@@ -165,7 +165,8 @@ def test_files_that_the_search_heard_are_never_scored_as_test_data(searched, tmp
         for number, path in enumerate(sorted((DEMO_FOLDER / word).iterdir())):
             (tmp_path / word / f"take {number}.opus").write_bytes(path.read_bytes())
     unheard = {clip.digest for clip in scan([], None).clips if clip.split == "test"}
-    renamed = [clip for clip in scan([tmp_path], None).clips if clip.split == "test"]
+    renamed = scan([tmp_path], None).clips
+    assert any(clip.split == "test" and clip.digest not in unheard for clip in renamed)
     found = kwsnas_json("evaluate", searched / "fw", "--data", tmp_path)
     assert found["keyword_clips"] == sum(clip.digest in unheard for clip in renamed) < len(renamed)
 
