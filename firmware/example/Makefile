@@ -60,7 +60,7 @@ else
 endif
 
 FOLDER = $(BUILD)/$(BOARD)-$(COMPILER)
-IMAGE_SOURCES = $(LIBRARY) $(APPLICATION) $(wildcard ports/qemu/*.c) ../board/startup.c
+IMAGE_SOURCES = $(LIBRARY) $(APPLICATION) $(wildcard ports/qemu/*.c)
 
 image: $(FOLDER)/image.elf
 
@@ -69,7 +69,7 @@ $(FOLDER)/image.elf: $(IMAGE_SOURCES) Makefile \
 	$(if $(CORE),,$(error BOARD must be one of: $(BOARDS)))
 	@mkdir -p $(@D)
 	@echo Building $@ >&2
-	@$(CROSS) $(FLAGS) $(TIMERS) -I../board -ffreestanding -ffunction-sections -fdata-sections \
+	@$(CROSS) $(FLAGS) $(TIMERS) -ffreestanding -ffunction-sections -fdata-sections \
 	    -fomit-frame-pointer -fno-unwind-tables $(IMAGE_SOURCES) -nostdlib -T ports/qemu/$(BOARD).ld \
 	    -Wl,--gc-sections -Wl,--entry=board_reset -Wl,-z,max-page-size=4 $(HELPERS) -o $@
 

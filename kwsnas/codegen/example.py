@@ -52,6 +52,9 @@ def example_files(library: Library, profile: HardwareProfile) -> dict[str, str]:
         path: firmware_file(path).replace("@BOARD@", board).replace("@BOARDS@", names)
         for path in paths
     }
+    # A copy, since the start-up code in the board/ of a 64-bit export is for Linux.
+    for name in ("board.h", "startup.c"):
+        files[f"example/ports/qemu/{name}"] = firmware_file(f"board/{name}")
     return files | {
         f"example/ports/qemu/{name}.ld": _script(BOARDS[name], stack) for name in BOARDS
     }

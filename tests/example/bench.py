@@ -10,7 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kwsnas import folders
+from benchmarks.designs import chip_of
+from kwsnas import folders, storage
+from kwsnas.codegen.board import image_files
+from kwsnas.codegen.example import example_files
 from kwsnas.export.folder import Export
 
 ZIG_CC = f"{sys.executable} -m ziglang cc"
@@ -31,6 +34,12 @@ def run(*command, status=0, **options):
 
 def make(export_folder, *arguments, **options):
     return run("make", "-s", "-C", export_folder / "example", *arguments, **options)
+
+
+def write_untrained(folder, library):
+    profile = chip_of(library.plan.core)
+    files = image_files(library, profile) | example_files(library, profile)
+    storage.write_folder(folder, {path: text.encode() for path, text in files.items()})
 
 
 def events_in(log):

@@ -1,10 +1,12 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from benchmarks.designs import chip_of
 from kwsnas.codegen.example import BOARDS, example_files
+from kwsnas.codegen.selftest import known_audio
 from kwsnas.data import read_whole, write_wav
 from kwsnas.data.dumps.check import check
 from kwsnas.data.dumps.reading import read_dump
@@ -13,7 +15,7 @@ from kwsnas.graph.operators import Convolution
 from kwsnas.spec.cores import Core
 from tests.benchmark.cases import gated, library_of
 from tests.commands import kwsnas_json
-from tests.example.bench import drops_in, events_in
+from tests.example.bench import drops_in, events_in, make, write_untrained
 
 MAKE_FAILED = 2
 
@@ -48,6 +50,18 @@ def test_each_board_hears_what_detect_hears_and_catches_its_faults(bench, board)
 @pytest.mark.parametrize("board", ["microbit", "mps3-an547"])
 def test_the_bundled_clang_builds_it_too(bench, board):
     assert events_in(bench.in_qemu(board, "COMPILER=clang")) == bench.events
+
+
+def test_an_export_for_a_phone_runs_on_a_board_too(tool, tmp_path):
+    tool("make")
+    library, pcm = library_of(gated(), Core.A55), known_audio(8288)
+    eager = library.model.detector.model_copy(update={"thresholds": (1, 1)})
+    model = replace(library.model, detector=eager)
+    write_untrained(tmp_path, replace(library, model=model))
+    write_wav(tmp_path / "a.wav", pcm, 8000)
+    events = model.reference(np.concatenate([pcm, np.zeros(4000, np.int16)])).events
+    heard = events_in(make(tmp_path, "run", f"WAV={tmp_path / 'a.wav'}").stdout)
+    assert heard == [(each.sample, each.score, model.labels[each.label]) for each in events] != []
 
 
 def test_a_slow_callback_drops_audio_and_later_times_stay_true(bench):

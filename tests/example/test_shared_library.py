@@ -4,15 +4,11 @@ import re
 
 from elftools.elf.elffile import ELFFile
 
-from benchmarks.designs import chip_of
-from kwsnas import storage
-from kwsnas.codegen.board import image_files
-from kwsnas.codegen.example import example_files
 from kwsnas.codegen.library import PUBLIC_SYMBOLS
 from kwsnas.codegen.templates import firmware_file
 from kwsnas.spec.cores import Core
 from tests.benchmark.cases import heavy, library_of
-from tests.example.bench import ZIG_CC, events_in, make, run
+from tests.example.bench import ZIG_CC, events_in, make, run, write_untrained
 
 VISIBLE = {*PUBLIC_SYMBOLS, *re.findall(r"(kws_\w+)\(", firmware_file("example/shared/queries.h"))}
 
@@ -70,9 +66,7 @@ def test_windows_sees_the_same_names():
 
 
 def test_a_library_for_android_has_neon_and_passes_the_self_test(tool, tmp_path):
-    library, profile = library_of(heavy(), Core.A55), chip_of(Core.A55)
-    files = image_files(library, profile) | example_files(library, profile)
-    storage.write_folder(tmp_path, {path: text.encode() for path, text in files.items()})
+    write_untrained(tmp_path, library_of(heavy(), Core.A55))
     compiler = f"CC={ZIG_CC} -target aarch64-linux-android -ffreestanding -nostdlib"
     make(tmp_path, "shared", "SYSTEM=Android", compiler)
     check_file(built := tmp_path / "example/build/libkws.so")
