@@ -1,5 +1,6 @@
 import math
 import random
+import shutil
 import time
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from kwsnas.space.search_space import SearchSpace
 from kwsnas.spec import files
 from kwsnas.spec.limits import resolve_limits
 from kwsnas.spec.profile import load_profile
+from tests.data.conftest import Studio
 
 LABELS = ("yes", "no", "stop", "go", "unknown", "silence")
 TWO_DESIGNS = {
@@ -99,6 +101,21 @@ def test_no_rate_is_above_the_recordings_or_outside_the_profile(tmp_path):
     assert request.usable_rates([8000, 12000, 16000, 32000], catalogue, "mine") == [8000, 16000]
     with pytest.raises(InputError, match="mine samples at 32 kHz"):
         request.usable_rates([32000], catalogue, "mine")
+
+
+@pytest.mark.parametrize("by_manifest", [False, True])
+def test_a_study_keeps_no_path_of_this_machine(tmp_path, by_manifest):
+    data = words = Studio(tmp_path).words("my words", "yes", "no")
+    shutil.copy(words / "yes/s0_nohash_0.wav", words / "yes/s0_nohash_1.wav")
+    if by_manifest:
+        (data := tmp_path / "lists/clips.csv").parent.mkdir()
+        data.write_text(
+            "path,label\n" + "".join(f"{p},{p.parent.name}\n" for p in words.glob("*/*"))
+        )
+    request = Request(tmp_path, target(), [data])
+    kept = request.settings(request.catalogue()).model_dump_json()
+    assert "yes/s0_nohash_1.wav" in kept
+    assert str(tmp_path) not in kept
 
 
 def test_a_rate_may_be_written_as_any_whole_number():
