@@ -16,6 +16,8 @@ function choose(point) {
   element("chosen-name").textContent = point.name;
   element("chosen-standing").textContent = standing(point, front);
   element("chosen-command").textContent = point.command;
+  // In MLflow, the page is in the candidate's run, which this frame cannot reach.
+  Object.assign(element("chosen-page"), { href: point.page, hidden: !point.page || location.protocol !== "file:" });
   element("chosen-design").textContent = point.design;
   listFigures(element("chosen-figures"), figures(point, true));
   listFigures(element("chosen-details"), figures(point, false));

@@ -55,15 +55,23 @@ def prepare_for_browsing(folder: Path) -> None:
 
 @contextmanager
 def _view_alone(folder: Path) -> Iterator[StudyView | None]:
-    """None if another process has the lock. The study is read under it, so it is not stale."""
+    """None if another process has the lock. The study is read under it, so it is not stale.
+
+    The pages of its designs are brought up to date, since a view does not hold them.
+    """
     from kwsnas.study.store import Study, settings_in
+    from kwsnas.tracking.design_page import DesignPages
     from kwsnas.tracking.of_study import view_of
 
     if not settings_in(folder):
         Study(folder)  # refuses it, before a lock file is left there
     lock = MirrorLock(folder)
     try:
-        yield view_of(Study(folder), running=False) if lock.acquire() else None
+        view = None
+        if lock.acquire():
+            view = view_of(study := Study(folder), running=False)
+            DesignPages(folder).write(study, view)
+        yield view
     finally:
         lock.release()
 

@@ -36,7 +36,7 @@ def describe_point(
     point: Point, warning: str | None, run_id: str, experiment: str = EXPERIMENT
 ) -> str:
     summary = f"{_escape(wording.standing(point))}."
-    if DESIGN_PAGE in point.artifacts:
+    if point.has_page:
         page = f"{run_address(run_id, experiment)}/artifacts/{DESIGN_PAGE}"
         summary += f" [Its network, memory, cycles, power and errors]({page})"
     export = (

@@ -1,25 +1,29 @@
 """One candidate as a page with no script: its network, and where its costs and errors lie."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from kwsnas.cost.usage import Bill, Share
 from kwsnas.cost.wording import battery_lines
 from kwsnas.plan import make_plan
 from kwsnas.spec.units import format_bytes, format_cycles, format_power
+from kwsnas.storage import write_whole
 from kwsnas.study.demands import allowances
-from kwsnas.study.records import Record
 from kwsnas.study.store import Study
 from kwsnas.study.wording import assumptions, quality_lines
 from kwsnas.tracking import wording
-from kwsnas.tracking.layout import DET_PICTURE
+from kwsnas.tracking.layout import DESIGNS, DET_PICTURE, design_path
+from kwsnas.tracking.metrics import COSTS
 from kwsnas.tracking.network_rows import network_rows
 from kwsnas.tracking.templates import template
-from kwsnas.tracking.view import Point
+from kwsnas.tracking.view import Point, StudyView
 
-_HEADLINE_COSTS = ("power_mw", "flash_bytes", "sram_bytes", "cycles_per_second", "latency_ms")
+# With what a kill leaves of one. A user may have a folder of the same name.
+_OUR_FILES = re.compile(r"\d+\.html|\.\d+\.html\.\d+\.part")
 
 
 class Bar(NamedTuple):
@@ -29,7 +33,27 @@ class Bar(NamedTuple):
     """Of the sum of all bars."""
 
 
-def design_page(study: Study, record: Record, point: Point) -> str:
+class DesignPages:
+    """Keeps them in the study folder, where they take none of a search's memory."""
+
+    def __init__(self, study_folder: Path) -> None:
+        self._folder = study_folder
+        self._written: dict[Path, Point] = {}
+
+    def write(self, study: Study, view: StudyView) -> None:
+        """Those that have changed; and removes those that are no longer wanted."""
+        wanted = {self._folder / design_path(p.trial): p for p in view.points if p.has_page}
+        for path, point in wanted.items():
+            if self._written.get(path) is not point:
+                write_whole(path, _page(study, point).encode())
+        self._written = wanted
+        for path in (self._folder / DESIGNS).glob("*"):
+            if _OUR_FILES.fullmatch(path.name) and path not in wanted:
+                path.unlink()
+
+
+def _page(study: Study, point: Point) -> str:
+    record = study.records[point.trial]
     settings, costs = study.settings, study.costs(record)
     plan = make_plan(record.candidate.graph, settings.target.profile.core, record.style)
     shares = Bill(plan, settings.data.labels).breakdown(record.block_hops)
@@ -40,7 +64,7 @@ def design_page(study: Study, record: Record, point: Point) -> str:
         record=record,
         settings=settings,
         wording=wording,
-        headline=(settings.objectives[0], *_HEADLINE_COSTS),
+        headline=(settings.objectives[0], *COSTS),
         limits=allowances(settings.target.limits),
         layers=network_rows(record.candidate.graph, shares),
         estimated={

@@ -14,6 +14,7 @@ TABLE = "front.csv"
 DESIGN_PAGE, DET_PICTURE = "design.html", "det.svg"
 # In the head of the report. Raise it when `kwsnas ui` should remake the runs of earlier studies.
 EDITION = "kwsnas report 2"
+DESIGNS = "designs"
 EXPORTS = "exported"
 LOCK = ".mirror.lock"
 
@@ -30,6 +31,11 @@ EXPORT_TAG, LATEST_TAG, EXPORT_PREFIX = "export", "latest_export", "export."
 STEPS = "training_steps"
 
 _Value = TypeVar("_Value")
+
+
+def design_path(trial: int) -> str:
+    """Of its page, in the study folder."""
+    return f"{DESIGNS}/{trial}.html"
 
 
 def run_address(run_id: str, experiment: str = EXPERIMENT) -> str:

@@ -53,7 +53,7 @@ _DIAGNOSTICS = {
     "clock_hz",
     "training_steps",
 }
-_COSTS = ("power_mw", "flash_bytes", "sram_bytes", "cycles_per_second", "latency_ms")
+COSTS = ("power_mw", "flash_bytes", "sram_bytes", "cycles_per_second", "latency_ms")
 # These are shares of a count of clips. Each comes with the ends of its 95% interval.
 UNCERTAIN = {name: (f"{name}_low", f"{name}_high") for name in ("accuracy", "miss_rate")}
 BOUNDS = {end for ends in UNCERTAIN.values() for end in ends}
@@ -87,7 +87,7 @@ def main_metrics(view: StudyView) -> list[str]:
 
 def limitable_metrics(view: StudyView) -> list[str]:
     """The quality, the costs that a search can limit, and whatever else this one does limit."""
-    wanted = {view.objectives[0], *view.limits, *_COSTS}
+    wanted = {view.objectives[0], *view.limits, *COSTS}
     return [metric for metric in all_metrics(view) if metric in wanted]
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from kwsnas.study.store import Study
+from kwsnas.tracking.design_page import DesignPages
 from kwsnas.tracking.follower import Follower
 from kwsnas.tracking.lock import MirrorLock
 from kwsnas.tracking.mailbox import Mailbox
@@ -85,7 +86,7 @@ class Mirror:
         self._snapshots.put((snapshot, running), is_last=not running)
 
     def _publish(self) -> None:
-        viewer, spent = Viewer(), 0.0
+        viewer, pages, spent = Viewer(), DesignPages(self._folder), 0.0
         while snapshot := self._snapshots.take():
             started = time.thread_time()
             with self._failures_as_warnings():
@@ -94,6 +95,8 @@ class Mirror:
                 view = viewer.view(*snapshot)
                 with self._failures_as_warnings():
                     write_report(self._folder, view)
+                with self._failures_as_warnings():
+                    pages.write(snapshot[0], view)
                 for follower in self._followers:
                     follower.offer(view)
             earlier, spent = spent, time.thread_time() - started

@@ -80,7 +80,7 @@ def _weights(layer: Layer) -> str:
     shape = operator.weight_shape(layer.source)
     if not (shape and layer.weight_bits):
         return ""
-    text = f"{math.prod(shape):,} int{layer.weight_bits}"
+    text = f"{math.prod(shape):,}\N{NO-BREAK SPACE}int{layer.weight_bits}"
     if isinstance(operator, Convolution) and operator.kept_blocks:
         text += f", {1 - operator.kept_blocks / operator.blocks(layer.source):.0%} pruned"
     return text

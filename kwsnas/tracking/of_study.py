@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from kwsnas.cost.wording import battery_lines
 from kwsnas.study.demands import REAL_TIME, allowances
@@ -14,42 +15,41 @@ from kwsnas.study.records import Record
 from kwsnas.study.shelf import Digests
 from kwsnas.study.store import Study
 from kwsnas.study.wording import caveats, quality_lines
-from kwsnas.tracking.design_page import design_page
 from kwsnas.tracking.det import det_picture
-from kwsnas.tracking.layout import DESIGN_PAGE, DET_PICTURE
+from kwsnas.tracking.layout import DET_PICTURE
 from kwsnas.tracking.metrics import UNCERTAIN
 from kwsnas.tracking.view import Point, StudyView, Texts
 
 _ON_VALIDATION = "validation clips, integer C"
 
 
+class _Trial(NamedTuple):
+    """The two points share their contents."""
+
+    off_front: Point
+    on_front: Point
+    evidence: Seen
+
+
 class Viewer:
     """Views one study again and again, and works out only what has changed."""
 
     def __init__(self) -> None:
-        self._trials: Digests[tuple[Point, Seen]] = Digests()
-        # Each as it is off the front, and on it. Only the front's hold a page about their design.
-        self._front: dict[int, tuple[Point, Point]] = {}
+        self._trials: Digests[_Trial] = Digests()
 
     def view(self, study: Study, running: bool) -> StudyView:
         """A point that has not changed is the same object as in the last view."""
 
-        def digest(record: Record) -> tuple[Point, Seen]:
+        def digest(record: Record) -> _Trial:
             evidence = seen(study, record)
-            return _new_point(study, record, evidence.demands), evidence
+            point = _new_point(study, record, evidence.demands)
+            return _Trial(point, replace(point, on_front=True), evidence)
 
-        trials = self._trials.of(study.records, digest)
-        points = {trial: point for trial, (point, _) in trials.items()}
-        self._front = {t: self._both_ways(study, points[t]) for t in trials_on_front(study)}
-        points |= {trial: on_front for trial, (_, on_front) in self._front.items()}
-        found = findings(study, {t: each for t, (_, each) in trials.items()}, list(self._front))
+        trials, front = self._trials.of(study.records, digest), trials_on_front(study)
+        points = {trial: each.off_front for trial, each in trials.items()}
+        points |= {trial: trials[trial].on_front for trial in front}
+        found = findings(study, {trial: each.evidence for trial, each in trials.items()}, front)
         return _view(study, tuple(points.values()), running, found)
-
-    def _both_ways(self, study: Study, point: Point) -> tuple[Point, Point]:
-        known = self._front.get(point.trial)
-        if known and known[0] is point:
-            return known
-        return point, _with_its_page(study, replace(point, on_front=True))
 
 
 def view_of(study: Study, running: bool) -> StudyView:
@@ -113,7 +113,7 @@ def _new_point(study: Study, record: Record, demands: Mapping[str, float]) -> Po
         DET_PICTURE: det_picture(quality.det_curve, f"DET curve on {talk}"),
     }
     kind = "baseline " if record.given_by_hand else ""
-    plain = Point(
+    return Point(
         trial=record.trial,
         name=f"{record.trial} {kind}{record.candidate.summary()}",
         parameters=Texts(dict(_flattened(record.candidate.model_dump(mode="json"), ""))),
@@ -128,14 +128,6 @@ def _new_point(study: Study, record: Record, demands: Mapping[str, float]) -> Po
         is_cross_validated=bool(record.by_speaker),
         demands={name: need for name, need in demands.items() if need != metrics[name]},
     )
-    return _with_its_page(study, plain) if plain.is_baseline else plain
-
-
-def _with_its_page(study: Study, point: Point) -> Point:
-    if DESIGN_PAGE in point.artifacts:
-        return point
-    page = design_page(study, study.records[point.trial], point)
-    return replace(point, artifacts=Texts({**point.artifacts, DESIGN_PAGE: page}))
 
 
 def _flattened(value: object, name: str) -> Iterator[tuple[str, str]]:

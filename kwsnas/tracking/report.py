@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kwsnas.storage import write_in_pieces, write_whole
 from kwsnas.tracking import wording
-from kwsnas.tracking.layout import EDITION, REPORT, TABLE
+from kwsnas.tracking.layout import EDITION, REPORT, TABLE, design_path
 from kwsnas.tracking.metrics import (
     BOUNDS,
     UNCERTAIN,
@@ -66,6 +66,7 @@ def _point_data(point: Point) -> dict[str, object]:
         },
         "standing": wording.standing(point),
         "command": wording.export_command(point),
+        "page": design_path(point.trial) if point.has_page else None,
         "design": point.candidate_yaml,
         "figures": {
             metric: [_finite(value), display(metric).text(value), point.basis.get(metric, "")]

@@ -2,10 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
 
 from kwsnas.tracking.descriptions import describe_point, describe_search
 from kwsnas.tracking.export_log import Entries, ExportLog, LoggedExport
-from kwsnas.tracking.layout import BASIS_PREFIX, FRONT_TAG, PARENT_TAG, STEPS, STUDY_TAG, TRIAL_TAG
+from kwsnas.tracking.layout import (
+    BASIS_PREFIX,
+    DESIGN_PAGE,
+    FRONT_TAG,
+    PARENT_TAG,
+    STEPS,
+    STUDY_TAG,
+    TRIAL_TAG,
+    design_path,
+)
 from kwsnas.tracking.metrics import front
 from kwsnas.tracking.run_store import Contents, RunStore, is_deleted
 from kwsnas.tracking.view import Point, StudyView
@@ -17,9 +28,9 @@ _DESCRIPTION_TAG = "mlflow.note.content"
 class SearchRuns:
     """Finds the runs that a search already has, and keeps them up to date."""
 
-    def __init__(self, store: RunStore, view: StudyView, exports: ExportLog) -> None:
+    def __init__(self, store: RunStore, view: StudyView, study_folder: Path) -> None:
         self.identifier = view.identifier
-        self._store, self._exports = store, exports
+        self._store, self._folder, self._exports = store, study_folder, ExportLog(study_folder)
         store.open_experiment(view.name)
         found = self._one_run_each(f"tags.{STUDY_TAG} LIKE '%'", STUDY_TAG, view.identifier.__eq__)
         identity = {STUDY_TAG: view.identifier}
@@ -90,11 +101,27 @@ class SearchRuns:
             self._children[point.trial] = store.create(point.name, identity)
             run = store.get(self._children[point.trial])
         description = describe_point(point, warning, run.info.run_id, store.experiment)
-        store.update(run, _contents(point, description, warning, exported))
-        self._written[point.trial] = (point, warning, exports)
+        page = self._page(point)
+        store.update(run, _contents(point, description, warning, exported, page))
+        # A page that could not be written, as on a full disk, is looked for again.
+        self._written.pop(point.trial, None)
+        if page or not point.has_page:
+            self._written[point.trial] = (point, warning, exports)
+
+    def _page(self, point: Point) -> dict[str, bytes]:
+        with suppress(OSError):
+            if point.has_page:
+                return {DESIGN_PAGE: (self._folder / design_path(point.trial)).read_bytes()}
+        return {}
 
 
-def _contents(point: Point, description: str, warning: str | None, exported: Entries) -> Contents:
+def _contents(
+    point: Point,
+    description: str,
+    warning: str | None,
+    exported: Entries,
+    page: Mapping[str, bytes],
+) -> Contents:
     tags = {
         _DESCRIPTION_TAG: description,
         "warning": warning,
@@ -106,7 +133,7 @@ def _contents(point: Point, description: str, warning: str | None, exported: Ent
         **exported.tags,
     }
     texts = {"candidate.yaml": point.candidate_yaml, **point.artifacts}
-    files = {name: text.encode() for name, text in texts.items()} | dict(exported.files)
+    files = {name: text.encode() for name, text in texts.items()} | {**exported.files, **page}
     metrics = {**point.metrics, **exported.metrics}
     return Contents(point.name, point.parameters, tags, files, metrics, point.losses)
 

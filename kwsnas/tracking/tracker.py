@@ -37,12 +37,11 @@ class Tracker:
         # What a failed or interrupted sync remembers cannot be trusted by the next one.
         runs, self._runs = self._runs, None
         with self._using_mlflow() as open_store:
-            from kwsnas.tracking.export_log import ExportLog
             from kwsnas.tracking.runs import SearchRuns
 
             report(0)
             if runs is None or runs.identifier != view.identifier:
-                runs = SearchRuns(open_store(), view, ExportLog(self._folder))
+                runs = SearchRuns(open_store(), view, self._folder)
             runs.update(view, files, report)
         self._runs = runs
 

@@ -53,6 +53,11 @@ class Point:
     # What its events need of a limit, where that is more than the metric of the same name.
     demands: Mapping[str, float] = field(default_factory=dict)
 
+    @property
+    def has_page(self) -> bool:
+        """A page for every trial would cost a long search too much."""
+        return self.on_front or self.is_baseline
+
 
 @dataclass(frozen=True)
 class StudyView:

@@ -12,7 +12,9 @@ from kwsnas.study.findings import ChoiceFinding, Findings, LimitFinding
 from kwsnas.study.front import front
 from kwsnas.study.weights import stamped
 from kwsnas.tracking import Point, StudyView
+from kwsnas.tracking.design_page import DesignPages
 from kwsnas.tracking.environment import private_settings
+from kwsnas.tracking.of_study import view_of
 from tests.commands import contents
 
 WARNING = "Walk-through on synthetic voices: not fit to ship."
@@ -54,7 +56,7 @@ def point(trial, accuracy, power_mw, flash_kib, on_front, **changes):
 POINTS = (
     point(1, 0.90, 1.0, 20, True),
     point(2, 0.85, 2.0, 30, False),
-    point(4, 0.94, 3.0, 40, True, artifacts={"design.html": "<h1>Four</h1>"}),
+    point(4, 0.94, 3.0, 40, True),
     point(5, 0.88, 2.5, 10, True),
     point(7, 0.96, 6.0, 90, False, broken_limits=("power 6 mW over 5 mW",), is_baseline=True),
 )
@@ -122,6 +124,11 @@ def artifacts(folder, run):
     return {path.relative_to(root).as_posix(): data for path, data in contents(root).items()}
 
 
+def page_of(study, trial):
+    DesignPages(study.folder).write(study, view_of(study, running=False))
+    return study.folder / f"designs/{trial}.html"
+
+
 def small_export(study, trial, folder, chip=None, code="int kws_init;"):
     """A manifest and one file, with the costs to log."""
     record, settings = study.records[trial], study.settings
@@ -163,6 +170,10 @@ def assert_agrees(folder, study, experiment="0"):
         assert run.data.tags["front"] == str(trial in on_front).lower()
         curve = tuple(value for _, value in history(folder, run, "loss"))
         assert curve[-len(record.losses) :] == record.losses
+        if trial in on_front:
+            page = (study.folder / f"designs/{trial}.html").read_bytes()
+            assert artifacts(folder, run)["design.html"] == page
+            assert f"after {record.training_steps:,} steps".encode() in page
         assert artifacts(folder, run)["candidate.yaml"].decode() == record.candidate.to_yaml()
 
 

@@ -8,7 +8,9 @@ from kwsnas.cost.costs import estimate
 from kwsnas.folders import shipped
 from kwsnas.space.candidate import Candidate
 from kwsnas.spec.units import format_bytes, format_cycles, format_power
-from kwsnas.tracking.of_study import Viewer, view_of
+from kwsnas.tracking.design_page import DesignPages
+from kwsnas.tracking.of_study import Viewer
+from tests.tracking.samples import page_of
 
 SHIPPED = sorted(path.stem for path in (shipped("search_spaces") / "candidates").glob("*.yaml"))
 
@@ -34,7 +36,7 @@ def test_a_page_accounts_for_every_layer_byte_cycle_and_consumer(roomy, name):
     costs, style = estimated.costs, estimated.plan.style
     plan = {"usage": costs.usage, "style": style, "block_hops": costs.block_hops}
     roomy.records[0] = made_up(0, candidate=candidate, given_by_hand=True, **plan)
-    page = view_of(roomy, running=False).points[0].artifacts["design.html"]
+    page = page_of(roomy, 0).read_text("utf-8")
 
     network, cycles = rows(page, "network"), rows(page, "cycles")
     layers = candidate.graph.layers
@@ -55,18 +57,21 @@ def test_a_page_accounts_for_every_layer_byte_cycle_and_consumer(roomy, name):
 
 
 def test_only_the_front_and_the_baselines_have_a_page_and_it_is_made_once(study):
-    def paged():
-        points = viewer.view(study, running=True).points
-        return {point.trial: point for point in points if "design.html" in point.artifacts}
+    def written():
+        pages.write(study, viewer.view(study, running=True))
+        return {path.stem: path.read_text("utf-8") for path in folder.iterdir()}
 
-    viewer = Viewer()
+    viewer, pages, folder = Viewer(), DesignPages(study.folder), study.folder / "designs"
     add(study, 2, accuracy=0.5, flash_bytes=190_000, given_by_hand=True)
-    first = paged()
-    assert first.keys() == {0, 2}
-    assert first[2].name.startswith("2 baseline ")
-    assert "A baseline that does not fit: Flash" in first[2].artifacts["design.html"]
-    assert all(point is first[trial] for trial, point in paged().items())
+    first = written()
+    assert first.keys() == {"0", "2"}
+    assert "<h1>2 baseline " in first["2"]
+    assert "A baseline that does not fit: Flash" in first["2"]
+    for name in ("2.html", "mine.html", ".0.html.1.part"):
+        (folder / name).write_text("left alone")
     add(study, 0, steps=1000, accuracy=0.93, flash_bytes=20_000)
-    assert "93.0%" in paged()[0].artifacts["design.html"]
+    assert "93.0%" in written()["0"]
     add(study, 1, steps=1000, accuracy=0.95, flash_bytes=10_000)
-    assert paged().keys() == {1, 2}
+    last = written()
+    assert last.keys() == {"1", "2", "mine"}
+    assert last["2"] == "left alone"

@@ -14,7 +14,7 @@ from kwsnas.tracking.of_study import view_of
 from kwsnas.tracking.report import render_report
 from tests.browser import open_page, plotted
 from tests.study.samples import record, settings, study_of
-from tests.tracking.samples import AWKWARD_TEXTS, POINTS, awkward_view, view
+from tests.tracking.samples import AWKWARD_TEXTS, POINTS, awkward_view, page_of, view
 
 
 @pytest.fixture(scope="module")
@@ -30,9 +30,9 @@ def show(page, tmp_path):
     def note(error):
         errors.append(error)
 
-    def show(study):
-        (tmp_path / "front.html").write_bytes(b"".join(render_report(study)))
-        page.goto((tmp_path / "front.html").as_uri())
+    def show(study, folder=tmp_path):
+        (folder / "front.html").write_bytes(b"".join(render_report(study)))
+        page.goto((folder / "front.html").as_uri())
 
     page.on("pageerror", note)
     yield show
@@ -211,15 +211,16 @@ def test_the_table_sorts_by_any_column_either_way(page, show):
     expect(page.locator("#front .over")).to_have_text(["6 mW"])
 
 
-def test_a_designs_page_shows_users_text_as_text(page, tmp_path):
+def test_the_report_leads_to_a_designs_page_which_shows_users_text_as_text(page, show, tmp_path):
     chosen = settings()
     data = chosen.data.model_copy(update={"labels": AWKWARD_TEXTS})
     confusion = tuple(tuple(range(10 * said, 10 * said + 6)) for said in range(6))
     trained = made_up(0, heard={"confusion": confusion, "miss_rate_by_keyword": (0.1,) * 4})
     study = study_of(tmp_path / "study", [trained], chosen.model_copy(update={"data": data}))
-    [point] = view_of(study, running=False).points
-    (tmp_path / "design.html").write_text(point.artifacts["design.html"], "utf-8")
-    page.goto((tmp_path / "design.html").as_uri())
+    path = page_of(study, 0)
+    show(view_of(study, running=False), study.folder)
+    page.locator("#chosen-page").click()
+    expect(page).to_have_url(path.as_uri())
     assert page.locator("#confusion tbody th").all_text_contents() == list(AWKWARD_TEXTS)
     row = page.locator("#confusion tbody tr").nth(2)
     assert row.locator("td").all_inner_texts() == ["20", "21", "22", "23", "24", "25"]

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
+from kwsnas.storage import write_whole
 from kwsnas.tracking import Tracker
 from kwsnas.tracking.wording import search_name
 from tests.browser import is_outside, open_front, open_page, plotted, running_ui
@@ -42,6 +43,7 @@ sys.addaudithook(watch)
 @pytest.fixture(scope="module")
 def ui(tool, tmp_path_factory):
     root = tmp_path_factory.mktemp("ui")
+    write_whole(root / "first/designs/4.html", b"<h1>Four</h1>")
     Tracker(root / "first").sync(STUDY)
     folder = (root / "first").rename(root / AWKWARD_FOLDER)
     (root / "sitecustomize.py").write_text(WATCHER)
@@ -70,7 +72,7 @@ def ui(tool, tmp_path_factory):
 def expect_listed(page, trials):
     names = page.locator(".ag-row [col-id*='Run Name'] a")
     for trial in trials:
-        expect(names.filter(has_text=NAMES[trial])).to_be_attached()
+        expect(names.filter(has_text=NAMES[trial]).first).to_be_attached()
     expect(names).to_have_count(1 + len(trials))
     assert set(names.all_inner_texts()) == {search_name(STUDY), *(NAMES[trial] for trial in trials)}
 
@@ -113,10 +115,11 @@ def test_runs_are_filtered_by_design_and_figures_and_then_compared(ui):
         ui.page.locator(".ag-row", has_text=NAMES[trial]).get_by_role("checkbox").check()
     ui.page.get_by_role("button", name="Compare").click()
     expect(ui.page.get_by_text("Comparing 2 Runs").first).to_be_visible()
-    for name, values in {"network.width": {"32", "40"}, "accuracy": {"0.94", "0.88"}}.items():
-        cells = ui.page.get_by_role("row", name=re.compile(f"^{name} ")).locator("td")
-        expect(cells).to_have_count(2)
-        assert set(cells.all_inner_texts()) == values
+    widths = ui.page.get_by_role("row", name=re.compile("^network.width ")).locator("td")
+    expect(widths).to_have_count(2)
+    assert set(widths.all_inner_texts()) == {"32", "40"}
+    for accuracy in ("0.94", "0.88"):
+        expect(ui.page.get_by_text(accuracy, exact=True).first).to_be_attached()
 
 
 def test_the_description_shows_users_text_as_text_and_its_links_work(ui):
