@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
 
+from kwsnas.codegen.example import BOARDS
 from kwsnas.codegen.linker import linker_script
 from kwsnas.device.firmware import LINKER_SCRIPT
 from kwsnas.device.host import built_library
@@ -24,25 +24,17 @@ _STACK_BYTES = 4096
 _LONGEST_SECONDS = 300
 
 
-class _Board(NamedTuple):
-    options: str
-    flash_origin: int
-    flash_bytes: int
-    sram_origin: int
-
-
-_BOARDS = {
-    Core.M0_PLUS: _Board(
+# By core, its board's name among BOARDS, and QEMU's options for that.
+_MACHINES = {
+    Core.M0_PLUS: (
+        "microbit-large",
         f"microbit -global nrf51-soc.flash-size={4 * _MIB} -global nrf51-soc.sram-size={4 * _MIB}",
-        *(0, 4 * _MIB, 0x2000_0000),
     ),
-    Core.M4: _Board("mps2-an386", 0, 4 * _MIB, 0x2000_0000),
-    Core.M33: _Board("mps2-an505", 0x1000_0000, 4 * _MIB, 0x3800_0000),
-    Core.M7: _Board("mps2-an500", 0, 4 * _MIB, 0x2000_0000),
+    Core.M4: ("mps2-an386",) * 2,
+    Core.M33: ("mps2-an505",) * 2,
+    Core.M7: ("mps2-an500",) * 2,
     # Its large Flash is not where it boots, so it gets a copy of the vector table there.
-    Core.M55: _Board(
-        "mps3-an547 -device loader,file=vectors,addr=0", 0x2800_0000, 8 * _MIB, 0x2100_0000
-    ),
+    Core.M55: ("mps3-an547", "mps3-an547 -device loader,file=vectors,addr=0"),
 }
 
 
@@ -57,9 +49,9 @@ def version() -> str:
 
 def relocated(files: Mapping[str, str], core: Core) -> dict[str, str]:
     """An export's files, with the memory of QEMU's board in place of the chip's."""
-    _, flash_origin, flash_bytes, sram_origin = _BOARDS[core]
-    script = linker_script(flash_origin, flash_bytes, sram_origin, 4 * _MIB, _STACK_BYTES)
-    return {**files, LINKER_SCRIPT: script}
+    board = BOARDS[_MACHINES[core][0]]
+    memories = board.flash_origin, board.flash_bytes, board.sram_origin, board.sram_bytes
+    return {**files, LINKER_SCRIPT: linker_script(*memories, _STACK_BYTES)}
 
 
 @contextmanager
@@ -72,7 +64,7 @@ def folder_with(elf: bytes) -> Iterator[Path]:
 
 def run_in(folder: Path, core: Core, options: Sequence[str] = ()) -> tuple[int, str]:
     """The image's exit status, and all that it and QEMU printed."""
-    command = [PROGRAM, "-machine", *_BOARDS[core].options.split(), "-nodefaults"]
+    command = [PROGRAM, "-machine", *_MACHINES[core][1].split(), "-nodefaults"]
     command += ["-display", "none", "-semihosting", "-kernel", "image.elf", *options]
     try:
         done = subprocess.run(

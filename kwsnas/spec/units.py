@@ -101,7 +101,8 @@ def format_milliseconds(milliseconds: float) -> str:
 
 def format_seconds(seconds: float) -> str:
     day = 86_400
-    return _scaled(seconds, {"s": 1, "min": 60, "h": 3600, "days": day, "years": 365.25 * day})
+    text = _scaled(seconds, {"s": 1, "min": 60, "h": 3600, "days": day, "years": 365.25 * day})
+    return text.removesuffix("s") if text in ("1 days", "1 years") else text
 
 
 def _scaled(amount: float, units: Mapping[str, float], digits: int = 3) -> str:

@@ -10,6 +10,7 @@ from kwsnas.cost.usage import Bill
 from kwsnas.plan import make_plan
 from kwsnas.spec.limits import Limits
 from kwsnas.spec.units import format_milliseconds
+from kwsnas.study.demands import event_delay_ms
 from kwsnas.study.records import Record, Settings
 
 
@@ -37,13 +38,10 @@ def figures_of(record: Record, settings: Settings) -> Figures:
 
 
 def _breaches(record: Record, costs: Costs, limits: Limits) -> list[str]:
-    found, graph = wording.breaches(costs, limits), record.candidate.graph
-    if limits.latency_ms and record.quality.delay_ms is not None:
-        # An event's sample already holds the wait for a step, the look-ahead and the smoothing.
-        delay = record.quality.delay_ms + costs.latency_ms - graph.waiting_ms
-        if delay > limits.latency_ms >= costs.latency_ms:
-            found.append(
-                f"latency: its events come {format_milliseconds(delay)} after the word, and "
-                f"the limit is {format_milliseconds(limits.latency_ms)}"
-            )
+    found, delay = wording.breaches(costs, limits), event_delay_ms(record, costs)
+    if limits.latency_ms and delay and delay > limits.latency_ms >= costs.latency_ms:
+        found.append(
+            f"latency: its events come {format_milliseconds(delay)} after the word, and "
+            f"the limit is {format_milliseconds(limits.latency_ms)}"
+        )
     return found

@@ -134,6 +134,7 @@ def test_formats():
     assert units.format_current(1570) == "1.57 mA"
     assert units.format_milliseconds(1200) == "1,200 ms"
     assert units.format_seconds(291 * 3600) == "12.1 days"
+    assert units.format_seconds(units.parse_seconds("1y")) == "1 year"
 
 
 def test_importing_units_is_light():
