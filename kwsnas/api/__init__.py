@@ -6,13 +6,14 @@ InputError, and a job that cannot be done JobError. Heavy imports wait for the f
 
 from kwsnas.api.designing import estimate, retrain, search, train
 from kwsnas.api.exports import detect, evaluate, tflite, verify
-from kwsnas.api.inputs import copy, data, spaces, targets
+from kwsnas.api.inputs import check_dump, copy, data, spaces, targets
 from kwsnas.api.studies import export, front
 from kwsnas.errors import InputError, JobError
 
 __all__ = [
     "InputError",
     "JobError",
+    "check_dump",
     "copy",
     "data",
     "detect",

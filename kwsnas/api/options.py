@@ -59,11 +59,15 @@ def target_of(
     from kwsnas.spec.limits import resolve_limits
     from kwsnas.spec.profile import load_profile
 
-    profile = earlier.profile if earlier and name is None else load_profile(os.fspath(name or ""))
-    profile = profile.with_options(
-        _amount(options, "clock", units.parse_hertz),
-        _amount(options, "base_current", units.parse_current_ua),
-    )
+    clock_hz = _amount(options, "clock", units.parse_hertz)
+    plain = earlier.profile if earlier and name is None else load_profile(os.fspath(name or ""))
+    clocks = {each.frequency_hz for each in plain.clocks}
+    if name is None and clock_hz and len(clocks) == 1 and clock_hz not in clocks:
+        raise InputError(
+            f"It was made for {units.format_hertz(plain.top_clock_hz)} alone. For another "
+            "--clock, give --target too."
+        )
+    profile = plain.with_options(clock_hz, _amount(options, "base_current", units.parse_current_ua))
     life_seconds = _amount(options, "min_battery_life", units.parse_seconds)
     rate = _amount(options, "max_false_accepts", units.parse_per_hour)
     limits = resolve_limits(
@@ -76,7 +80,7 @@ def target_of(
         battery_life_hours=life_seconds and life_seconds / 3600,
         # Thresholds are tuned for this rate, on whatever chip.
         false_accepts_per_hour=rate or (earlier.limits.false_accepts_per_hour if earlier else None),
-        earlier=earlier.limits if earlier and (not name or earlier.profile == profile) else None,
+        earlier=earlier.limits if earlier and earlier.profile in (plain, profile) else None,
     )
     return Target(profile=profile, limits=limits)
 

@@ -81,7 +81,7 @@ def _supposed(
 
 def _located(study: Path, choice: str) -> tuple[Path, str]:
     """With a trial's number for a run ID. One given as the study is sought below this folder."""
-    from kwsnas.study.store import studies_below
+    from kwsnas.study.store import Study, studies_below
     from kwsnas.tracking.exports import trial_of_run
 
     if _RUN_ID.fullmatch(str(study)) and not study.exists():
@@ -89,7 +89,7 @@ def _located(study: Path, choice: str) -> tuple[Path, str]:
             raise InputError("A run ID names the design already. Leave --pick out.")
         run, folders, where = str(study), studies_below(Path()), "No study in or near this folder"
     elif _RUN_ID.fullmatch(choice):
-        run, folders, where = choice, [study], f"No trial of {study}"
+        run, folders, where = choice, [Study(study).folder], f"No trial of {study}"
     else:
         return study, choice
     for folder in folders:

@@ -5,8 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from kwsnas.api.options import listed as listed
-
 StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="The --out folder of a search.")]
 ExportFolder = Annotated[
     Path, typer.Argument(metavar="EXPORT", help="The --out folder of an export.")

@@ -113,7 +113,7 @@ def _table(study: Study, records: list[Record]) -> None:
 
 
 def _can_be_finished(record: Record) -> bool:
-    return not (record.is_finalist or record.given_by_hand or record.has_diverged)
+    return record.is_brief and not record.has_diverged
 
 
 def _is_like_the_best(study: Study, record: Record, best: Record) -> bool:

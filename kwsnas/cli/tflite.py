@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kwsnas import api
 from kwsnas.cli import options
 
 if TYPE_CHECKING:
@@ -35,10 +36,9 @@ def tflite(
     """Convert an export for TFLite Micro, with its front end as C."""
     from kwsnas.cli import output
     from kwsnas.export.folder import Export
-    from kwsnas.tflite.writer import FIGURES_WARNING, MODEL, write_tflite
+    from kwsnas.tflite.writer import FIGURES_WARNING, MODEL
 
-    opened = Export(export)
-    written = write_tflite(opened, out, data or (), check=not no_check)
+    written, opened = api.tflite(export, out=out, data=data, no_check=no_check), Export(export)
     if as_json:
         output.as_json(asdict(written))
     else:

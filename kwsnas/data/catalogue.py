@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -78,6 +79,20 @@ class Catalogue:
     @property
     def notes(self) -> tuple[str, ...]:
         return tuple(self.findings)
+
+    def notes_to_pass_on(self, given: Iterable[Path | None]) -> tuple[str, ...]:
+        """Runs and exports name a file from its data folder down, not by this machine's path."""
+        found, notes = self.findings, self.notes
+        used = (file.folder for file in (*self.clips, *self.speech, *self.noise))
+        folders = {*used, *filter(None, given)}
+        # A manifest may name files that lie anywhere.
+        named = (*found.damaged, *found.duplicates, *found.duplicates.values())
+        listed = (f.name for f in self.clips if Path(f.name).is_absolute())
+        elsewhere = {Path(name).parent for name in (*named, *listed)}
+        for folder in (*sorted(folders, reverse=True), *sorted(elsewhere, reverse=True)):
+            if folder.is_absolute() and folder.name:
+                notes = tuple(note.replace(str(folder), folder.name) for note in notes)
+        return notes
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -1,12 +1,16 @@
 """Puts recordings back into the splits that they had in an earlier training."""
 
+import copy
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from kwsnas.data.catalogue import SPLITS, Catalogue, Recording, Split, stable_hash
+from kwsnas.data.files import some
 from kwsnas.data.provenance import Provenance
 from kwsnas.data.splits import split_speech
+from kwsnas.data.synthetic import is_aside
 
 
 def with_kept_splits(
@@ -14,16 +18,23 @@ def with_kept_splits(
 ) -> Catalogue:
     """New clips follow their speaker, and those in the folder `training_only` all train."""
     homes = _homes(catalogue.clips, earlier)
+
     clips = tuple(
-        replace(clip, split="train" if clip.folder == training_only else home)
+        replace(clip, split="train" if clip.folder == training_only or is_aside(clip) else home)
         for clip, home in zip(catalogue.clips, homes, strict=True)
     )
     speech = tuple(_speech(catalogue.speech, earlier))
     before, after = _places(catalogue.clips + catalogue.speech), _places(clips + speech)
     if after == before:
         return catalogue
-    fingerprint = stable_hash(catalogue.fingerprint, after)
-    return replace(catalogue, clips=clips, speech=speech, fingerprint=fingerprint)
+    fingerprint, notes = stable_hash(catalogue.fingerprint, after), copy.copy(catalogue.findings)
+    places = Counter(name for name, _ in {(c.speaker, c.split) for c in clips if c.speaker})
+    if spread := sorted(name for name, count in places.items() if count > 1):
+        notes.append(
+            f"The clips of {some(spread)} stay split by file, as in the earlier training. So they "
+            "are both trained and tested on, and the figures may flatter."
+        )
+    return replace(catalogue, clips=clips, speech=speech, fingerprint=fingerprint, findings=notes)
 
 
 def _homes(clips: Sequence[Recording], earlier: Provenance) -> list[Split]:

@@ -123,7 +123,7 @@ def _varied(sound: Sound, scarcity: float, rate_hz: int, random: np.random.Gener
     if random.random() < 0.7 * scarcity:
         samples, places = augment.retimed(samples, rate_hz, _PACE_SPREAD, random)
         span = np.interp(span, places, np.linspace(0, len(samples), len(places), endpoint=False))
-    if random.random() < 0.8 * scarcity and _COLOUR_DB:
+    if random.random() < 0.8 * scarcity:
         samples = augment.recoloured(samples, _COLOUR_DB, random)
     return sound._replace(samples=samples, start=int(span[0]), end=int(span[1]))
 

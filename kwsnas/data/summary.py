@@ -18,6 +18,7 @@ from kwsnas.data.microphones import microphone_warnings
 from kwsnas.data.scanner import scan
 from kwsnas.errors import InputError
 from kwsnas.spec.model import Value
+from kwsnas.storage import is_vacant
 
 _RATE_HZ = 16_000
 _FULL_SCALE = 32_440  # 99%, since lossy coding and resampling round the flat tops off
@@ -111,7 +112,7 @@ def check_listening_folder(folder: Path, inputs: Sequence[Path]) -> None:
     for path in inputs:
         if folder.resolve().is_relative_to(path.resolve()):
             raise InputError(f"{folder} is inside {path}, and would become data. Give another.")
-    if folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+    if not is_vacant(folder):
         raise InputError(f"{folder} is not empty. Give a new folder for the clips to listen to.")
 
 

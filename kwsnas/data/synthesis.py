@@ -16,6 +16,7 @@ from kwsnas.data.files import plain
 from kwsnas.data.near_misses import near_misses
 from kwsnas.data.voices import RATE_HZ, Voice
 from kwsnas.errors import InputError
+from kwsnas.storage import is_vacant
 
 MARKER_TEXT = """\
 These recordings are synthetic. While this file is here, kwsnas only trains on them beside real
@@ -75,9 +76,7 @@ def _folder_name(phrase: str) -> str:
 
 
 def _check_folder(out: Path) -> None:
-    if not out.exists() or (out / SYNTHETIC_MARKER).is_file():
-        return
-    if any(not entry.name.startswith(".") for entry in out.iterdir()):
+    if not (is_vacant(out) or (out / SYNTHETIC_MARKER).is_file()):
         raise InputError(
             f"{out} holds other files, which would all be marked as synthetic. "
             "Give a new folder, and then both folders as --data."

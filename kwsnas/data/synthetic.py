@@ -7,6 +7,8 @@ from pathlib import Path
 from kwsnas.data.catalogue import SYNTHETIC_MARKER, UNKNOWN, Recording
 from kwsnas.data.files import plain
 
+_ASIDE = "(synthetic) "
+
 
 def mark(clips: Sequence[Recording]) -> None:
     """A marker covers its folder, whether that is given, linked to or named in a manifest."""
@@ -33,8 +35,12 @@ def set_aside(
             continue  # a near miss of one phrase that is itself a keyword
         if clip.synthetic and real and (clip.label in real or clip.label not in keywords):
             # A voice may have a person's name.
-            clip.split, clip.speaker = "train", f"(synthetic) {clip.speaker}"
+            clip.split, clip.speaker = "train", f"{_ASIDE}{clip.speaker}"
             aside.append(clip)
         else:
             to_split.append(clip)
     return to_split, aside
+
+
+def is_aside(clip: Recording) -> bool:
+    return clip.synthetic and clip.speaker.startswith(_ASIDE)

@@ -1,6 +1,5 @@
 """Two spotters on the same validation audio, mistake by mistake."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from kwsnas.data import Dataset
+from kwsnas.data import Clips, Dataset
 from kwsnas.device.spotter import Spotter
 from kwsnas.evaluate import listening
 from kwsnas.evaluate.clips import answers
@@ -32,23 +31,20 @@ class Change:
 
 
 def compare(
-    old: Spotter, new: Spotter, dataset: Dataset, new_files: Collection[str], wakes: FalseWakes
+    old: Spotter, new: Spotter, dataset: Dataset, recent: Clips | None, wakes: FalseWakes
 ) -> list[Change]:
-    """`new_files` are the names of the recordings that the old one's search did not have."""
+    """`recent` are the keywords among those that the old one's search did not have."""
     clips, others = dataset.clips("validation"), dataset.others("validation")
     talk = dataset.speech("validation")
-    spoken = clips.names[clips.labels < len(dataset.labels) - 2]
-    is_new = np.array(
-        [name in new_files or name.rpartition("#")[0] in new_files for name in spoken]
-    )
 
     def mistakes(spotter: Spotter) -> tuple[dict[tuple[str, str], NDArray[np.bool_]], int]:
         heard = Heard.by(spotter, clips, others, talk)
-        missed = np.array([delay is None for delay in heard.delays()])
         made = {
             ("wrong answers", "clips"): answers(heard.of_clips) != clips.labels,
-            ("misses", "keywords"): missed,
-            ("misses", "newly recorded keywords"): missed[is_new],
+            ("misses", "keywords"): _missed(heard),
+            ("misses", "newly recorded keywords"): _missed(
+                Heard.by(spotter, recent) if recent else None
+            ),
             ("fired", "other words"): np.array([bool(h.events) for h in heard.of_other_words]),
         }
         for kind, own in (("held out", wakes.held_out), ("trained on", wakes.trained_on)):
@@ -68,6 +64,10 @@ def compare(
         verdict = _verdict(false_before, false_after)
         changes.append(Change("false accepts", among, false_before, false_after, verdict))
     return changes
+
+
+def _missed(heard: Heard | None) -> NDArray[np.bool_]:
+    return np.array([delay is None for delay in heard.delays()] if heard else [], bool)
 
 
 def _verdict(only_old: int, only_new: int) -> Verdict:

@@ -13,7 +13,6 @@ from kwsnas.evaluate.clips import surroundings
 from kwsnas.graph.detector import Event, Scores
 
 _HELD_OUT_OF = 5
-_FEWEST_TO_HOLD_OUT = 10
 _AFTER_EVENT_SECONDS = 0.1
 
 
@@ -27,11 +26,9 @@ class FalseWakes:
     @classmethod
     def read(cls, folder: Path, rate_hz: int) -> "FalseWakes":
         found = {hashlib.sha256(pcm.data).hexdigest(): pcm for pcm in read_folder(folder, rate_hz)}
-        wakes = cls()
-        for digest, pcm in found.items():
-            is_held = len(found) >= _FEWEST_TO_HOLD_OUT and int(digest, 16) % _HELD_OUT_OF == 0
-            (wakes.held_out if is_held else wakes.trained_on)[digest] = pcm
-        return wakes
+        held = {key: pcm for key, pcm in found.items() if int(key, 16) % _HELD_OUT_OF == 0}
+        rest = {key: pcm for key, pcm in found.items() if key not in held}
+        return cls(rest, held) if rest else cls(held)
 
     def write_clips(self, spotter: Spotter, seconds: float, out: Path) -> None:
         """As a data folder, with `seconds` of audio up to each moment."""

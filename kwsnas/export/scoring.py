@@ -10,8 +10,9 @@ from typing import Literal
 import numpy as np
 
 from kwsnas import progress
-from kwsnas.data import SPLITS, Catalogue, Pcm, Split, load, read_folder, scan
+from kwsnas.data import Catalogue, Pcm, Split, load, read_folder, scan
 from kwsnas.data.catalogue import Recording
+from kwsnas.data.kept_splits import with_kept_splits
 from kwsnas.data.provenance import Provenance
 from kwsnas.device.spotter import Spotter
 from kwsnas.errors import InputError
@@ -87,7 +88,7 @@ def _unheard(
     """Puts what is to be scored in `split`, "all" in the test split.
 
     Splits are made afresh from the files at hand, so after a rename or with a part of the data, a
-    file or speaker that the search learned from may land in the test split. It is left out.
+    file or speaker that the search learned from may land in the test split. It is put back.
     """
     clips, speech = catalogue.clips, catalogue.speech
     if split == "all":
@@ -97,28 +98,19 @@ def _unheard(
                 len(heard),
             )
         return replace(catalogue, clips=_moved(clips, "test"), speech=_moved(speech, "test"))
-    # A retraining keeps in its test split what a new split would put elsewhere.
-    tested = set(
-        map(id, provenance.heard((f for f in (*clips, *speech) if f.portion == (0, 1)), ["test"]))
-    )
-    clips, speech = (
-        tuple(replace(f, split="test") if id(f) in tested else f for f in files)
-        for files in (clips, speech)
-    )
     # Speech that is new, and that the user has not split, needs no split.
     if not provenance.heard(speech, ["train", "validation"]) and not any(f.listed for f in speech):
-        speech = _moved(speech, split)
-    whole_files = (f for f in (*clips, *speech) if f.split == split and f.portion == (0, 1))
-    heard = provenance.heard(whole_files, SPLITS[: SPLITS.index(split)])
-    if heard:
+        catalogue = replace(catalogue, speech=_moved(speech, split))
+    kept = with_kept_splits(catalogue, provenance)
+    unheard = {f.digest for f in (*kept.clips, *kept.speech) if f.split in (split, "test")}
+    files = (*catalogue.clips, *catalogue.speech)
+    if heard := [f for f in files if f.split == split and f.digest not in unheard]:
         _log.warning(
             "Leaving out %d files, such as %s: the search heard them or their speakers.",
             len(heard),
             heard[0].path,
         )
-    gone = set(map(id, heard))
-    clips, speech = (tuple(f for f in files if id(f) not in gone) for files in (clips, speech))
-    return replace(catalogue, clips=clips, speech=speech)
+    return kept
 
 
 def _moved(recordings: Sequence[Recording], split: Split) -> tuple[Recording, ...]:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from kwsnas.codegen.board import image_files
 from kwsnas.codegen.example import example_files
-from kwsnas.codegen.library import Library
 from kwsnas.codegen.packaging import packaging_files
 from kwsnas.codegen.prefix import UNCHANGED, Prefix
 from kwsnas.codegen.templates import firmware_file
@@ -20,8 +19,9 @@ from kwsnas.export.folder import BENCHMARK_IMAGE, IMAGE, MANIFEST, WEIGHTS, Mani
 from kwsnas.export.makefile import makefile
 from kwsnas.export.replacing import check_destination, replace_files
 from kwsnas.export.verification import Verification, check_sources
-from kwsnas.plan import make_plan, routines
+from kwsnas.plan import routines
 from kwsnas.study import weights
+from kwsnas.study.emulation import library_of
 from kwsnas.study.records import Record
 from kwsnas.study.store import Study
 
@@ -33,13 +33,12 @@ def write_export(
 ) -> Verification:
     """`prefix` stands in for `kws` in every name. Without one, an export in `out` keeps its own."""
     names = _prefix_for(out, prefix)
-    settings, model = study.settings, study.model(record)
+    settings, library = study.settings, library_of(study, record)
     target, core = settings.target, settings.target.profile.core
     _refuse(record, study.breaches(record), ignore_limits)
 
-    plan = make_plan(model.graph, core, record.style)
+    model, plan = library.model, library.plan
     bill, block_hops = Bill(plan, model.labels), record.block_hops
-    library = Library(model, plan, block_hops, settings.data.warning)
     texts = image_files(library, target.profile, oversized=ignore_limits)
     linked = names.files(texts)
     images = {IMAGE: link(linked, core)}

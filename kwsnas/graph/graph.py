@@ -34,6 +34,11 @@ class Layer:
         """The skip, unless the operator computes with it."""
         return self.skip_source if self.operator.adds_skip else None
 
+    @property
+    def weights(self) -> int:
+        """Their count, pruned ones included."""
+        return math.prod(self.operator.weight_shape(self.source) or (0,))
+
     @cached_property
     def weight_bits(self) -> int:
         return self.operator.weight_bits if isinstance(self.operator, Weighted) else 0
@@ -214,7 +219,6 @@ class Graph:
     def multiplies_per_step(self) -> int:
         """Counting pruned weights too, as training computes them."""
         return sum(
-            math.prod(shape) * layer.output.positions * frames
+            layer.weights * layer.output.positions * frames
             for layer, frames in zip(self.layers, self.frames_per_step[1:], strict=True)
-            if (shape := layer.operator.weight_shape(layer.source))
         )

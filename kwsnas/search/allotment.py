@@ -1,6 +1,5 @@
 """Divides a candidate's sparsity between its layers, so that the sensitive ones keep more."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -81,5 +80,5 @@ def _kept(layer: Layer, share: float) -> int:
 
 def _costs(layer: Layer, share: float, estimated: Estimate) -> tuple[float, ...]:
     [row] = (each for each in estimated.breakdown if each.part == layer.name)
-    weights = math.prod(layer.operator.weight_shape(layer.source) or ())
-    return weights * _kept(layer, share) / _kept(layer, 0), row.flash_bytes, row.cycles_per_second
+    kept = layer.weights * _kept(layer, share) / _kept(layer, 0)
+    return kept, row.flash_bytes, row.cycles_per_second

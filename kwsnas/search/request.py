@@ -62,7 +62,7 @@ class Request:
             labels=catalogue.labels,
             sources=catalogue.sources,
             synthetic=catalogue.synthetic,
-            notes=_without_machine_paths(catalogue),
+            notes=catalogue.notes_to_pass_on([*self.data, self.speech, self.noise]),
             provenance=Provenance.of(catalogue),
         )
         is_wake_word = self.speech or len(catalogue.keywords) <= _MOST_WAKE_WORDS
@@ -113,18 +113,6 @@ def loaded(catalogue: Catalogue, rates: Sequence[int], seconds: float) -> dict[i
 def least_reach_ms(dataset: Dataset) -> float:
     """What a network must hear at once to take in a whole keyword."""
     return min(round(1000 * longest_keyword_seconds(dataset) + _REACH_BEYOND_WORD_MS, -2), 3000)
-
-
-def _without_machine_paths(catalogue: Catalogue) -> tuple[str, ...]:
-    """The notes go into runs and exports, which people pass on."""
-    files = (*catalogue.clips, *catalogue.speech, *catalogue.noise)
-    # A manifest may name its files by whole paths.
-    folders = {f.path.parent if Path(f.name).is_absolute() else f.folder for f in files}
-    notes = catalogue.notes
-    for folder in sorted(folders, reverse=True):  # one inside another comes first
-        if folder.is_absolute() and folder.name:
-            notes = tuple(note.replace(str(folder), folder.name) for note in notes)
-    return notes
 
 
 def _listed(rates: Sequence[int]) -> str:

@@ -5,7 +5,8 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from kwsnas.data import SPLITS, Catalogue, load
+from kwsnas.data import SPLITS, Catalogue, Clips, load
+from kwsnas.data.catalogue import Recording
 from kwsnas.device.spotter import Spotter
 from kwsnas.errors import InputError
 from kwsnas.export.comparison import Change, compare
@@ -58,8 +59,19 @@ def retrain(
         dataset = load(catalogue, [rate], ["validation"], quietly=True)[rate]
     record = study.records[max(study.records)]
     new = Spotter(library_of(study, record).files, record.candidate.graph)
-    new_files = {clip.name for clip in catalogue.clips} - {clip.name for clip in known}
-    return Retraining(study, record.trial, compare(old, new, dataset, new_files, wakes))
+    recent = _new_keywords(catalogue, known, rate)
+    return Retraining(study, record.trial, compare(old, new, dataset, recent, wakes))
+
+
+def _new_keywords(catalogue: Catalogue, known: list[Recording], rate_hz: int) -> Clips | None:
+    old = {clip.digest for clip in known}
+    spoken = (
+        c for c in catalogue.clips if c.split == "validation" and c.label in catalogue.keywords
+    )
+    if not (new := tuple(clip for clip in spoken if clip.digest not in old)):
+        return None
+    alone = replace(catalogue, clips=new, speech=(), noise=(), partial=True)
+    return load(alone, [rate_hz], ["validation"], quietly=True)[rate_hz].clips("validation")
 
 
 def _warn_of_what_is_missing(earlier: DataSummary, catalogue: Catalogue, known: int) -> None:

@@ -23,12 +23,8 @@ class _Trait(NamedTuple):
     """Of the logarithm of the error, as usual on spoken commands."""
 
 
-def _weights(layer: Layer) -> int:
-    return math.prod(layer.operator.weight_shape(layer.source) or (0,))
-
-
 def _share_of_weights(graph: Graph, part: Callable[[Layer], float]) -> float:
-    return sum(_weights(x) * part(x) for x in graph.layers) / sum(map(_weights, graph.layers))
+    return sum(x.weights * part(x) for x in graph.layers) / sum(x.weights for x in graph.layers)
 
 
 def _pruned(layer: Layer) -> float:
@@ -54,7 +50,7 @@ def _averaged_seconds(graph: Graph) -> float:
 
 _TRAITS = (
     _Trait(lambda g: math.log2(g.multiplies_per_step / g.step_ms), -0.08),
-    _Trait(lambda g: math.log2(sum(map(_weights, g.layers))), -0.08),
+    _Trait(lambda g: math.log2(sum(x.weights for x in g.layers)), -0.08),
     _Trait(lambda g: math.log2(min(x.output.channels for x in g.layers[:-1])), -0.03),
     _Trait(lambda g: len(g.widths) / 2, -0.03),
     _Trait(lambda g: math.log2(g.step_ms), 0.08),

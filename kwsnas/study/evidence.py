@@ -1,12 +1,10 @@
 """The little of a trained candidate that a comparison with another needs."""
 
-import math
 import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from kwsnas.evaluate.bounds import share_between
-from kwsnas.graph.graph import Graph
+from kwsnas.evaluate.bounds import difference_between, share_between
 from kwsnas.space.candidate import Candidate
 from kwsnas.study.demands import demands
 from kwsnas.study.findings import Difference
@@ -38,11 +36,8 @@ class Score(NamedTuple):
         )
 
     def over(self, other: "Score") -> Difference:
-        """By Newcombe's interval, which takes the two as independent and so errs wide."""
-        gain = other.error - self.error
-        down = math.hypot(self.high - self.error, other.error - other.low)
-        up = math.hypot(self.error - self.low, other.high - other.error)
-        return Difference(gain, gain - down, gain + up)
+        theirs, own = ((each.error, each.low, each.high) for each in (other, self))
+        return Difference(other.error - self.error, *difference_between(theirs, own))
 
 
 class Seen(NamedTuple):
@@ -71,12 +66,12 @@ def seen(study: Study, record: Record) -> Seen:
     return Seen(
         trial=record.trial,
         scores=_scores(record, quality),
-        is_brief=not (record.is_finalist or record.given_by_hand),
+        is_brief=record.is_brief,
         demands=demands(record, study.costs(record), study.settings.target),
         objectives=tuple(study.metrics(record)[name] for name in costs),
         choices=tuple(map(sys.intern, _choices(candidate))),
         kind=sys.intern(f"{candidate.network.family} {[bool(each) for each in traits]}"),
-        weights=_weights(candidate.plain.graph),
+        weights=sum(layer.weights for layer in candidate.plain.graph.layers),
         features=graph.front_end.features,
         step_ms=graph.step_ms,
         hop_ms=graph.front_end.hop_ms,
@@ -117,8 +112,3 @@ def _choices(candidate: Candidate) -> tuple[str, ...]:
         f"{bits} wide" if is_wide else bits,
         " and ".join(name for name, applies in pruning.items() if applies) or "dense",
     )
-
-
-def _weights(graph: Graph) -> int:
-    shapes = (layer.operator.weight_shape(layer.source) for layer in graph.layers)
-    return sum(math.prod(shape) for shape in shapes if shape)

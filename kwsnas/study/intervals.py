@@ -1,8 +1,6 @@
 """How far a candidate's validation quality can be trusted, at 95%."""
 
-import math
-
-from kwsnas.evaluate.bounds import share_between
+from kwsnas.evaluate.bounds import difference_between, share_between
 from kwsnas.study.records import Record
 
 
@@ -12,14 +10,11 @@ def interval(record: Record, quality: str) -> tuple[float, float]:
 
 
 def can_tell_apart(one: Record, other: Record, quality: str) -> bool:
-    """By Newcombe's interval for a difference.
-
-    A study keeps no answers by clip, so the two are taken as independent, which errs towards no.
-    """
-    lower, higher = sorted(_share_and_clips(record, quality) for record in (one, other))
-    reach_up = share_between(*lower)[1] - lower[0]
-    reach_down = higher[0] - share_between(*higher)[0]
-    return higher[0] - lower[0] > math.hypot(reach_up, reach_down)
+    """A study keeps no answers by clip, so the two are taken as independent: it errs towards no."""
+    shares = (_share_and_clips(record, quality) for record in (one, other))
+    first, second = ((share, *share_between(share, clips)) for share, clips in shares)
+    low, high = difference_between(first, second)
+    return not low <= 0 <= high
 
 
 def _share_and_clips(record: Record, quality: str) -> tuple[float, int]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from kwsnas.cost.wording import FIGURES
 from kwsnas.errors import InputError, JobError
 from kwsnas.spec import units
-from kwsnas.spec.dimension import Dimension
 from kwsnas.spec.mistakes import suggestion
 from kwsnas.study.front import contenders, trials_on_front
 from kwsnas.study.objectives import COSTS, QUALITIES, losses
@@ -26,7 +25,6 @@ _READERS: Mapping[str, Callable[[str], float]] = {
     "cycles_per_second": units.parse_cycles,
     "latency_ms": units.parse_milliseconds,
 }
-_SHARE = Dimension("a share", "whole", "93% or 0.93", {"": "whole", "%": "percent"}, zero=True)
 _COMPARISONS = {
     **dict.fromkeys([">=", "≥", "at least"], operator.ge),
     **dict.fromkeys(["<=", "≤", "at most"], operator.le),
@@ -103,11 +101,11 @@ def _condition(text: str) -> _Condition:
         )
     metric = _METRICS[name]
     try:
-        bound = _READERS.get(metric, _SHARE.parse)(written)
+        bound = _READERS.get(metric, units.NUMBER.parse)(written)
     except InputError as error:
         raise InputError(f"--pick: {name} {error}") from None
     if metric not in _READERS and bound > 1:
-        raise InputError(f"--pick: {name} cannot be {written}. Write it like {_SHARE.examples}.")
+        raise InputError(f"--pick: {name} cannot be {written}. Write it like 93% or 0.93.")
     return _Condition(metric, compare, bound, f"{name} {parts[2]} {written}")
 
 

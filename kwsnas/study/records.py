@@ -91,6 +91,10 @@ class Record(Value):
         return self.asked or self.candidate
 
     @property
+    def is_brief(self) -> bool:
+        return not (self.is_finalist or self.given_by_hand)
+
+    @property
     def miss_rate(self) -> float:
         """Over all speakers where they were cross-validated, unless this very model is deaf."""
         if not self.by_speaker or self.quality.miss_rate == 1:

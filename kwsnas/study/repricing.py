@@ -17,10 +17,12 @@ _log = logging.getLogger(__name__)
 
 
 def repriced(study: Study, target: Target) -> Study:
-    """In memory only. On another chip, all costs are estimates until `emulate_front`."""
+    """In memory only. What is priced anew is an estimate until `emulate_front`."""
     own, other = study.settings.target.profile, target.profile
+    labels = study.settings.data.labels
     if other == own:
-        return study.supposing(target, study.records.values())
+        same = study.supposing(target, study.records.values())
+        return study.supposing(target, (_refitted(same, each) for each in same.records.values()))
     rates = {t: r.candidate.front_end.sample_rate_hz for t, r in study.records.items()}
     usable = [trial for trial, rate in rates.items() if rate in other.sample_rates_hz]
     if lacking := sorted(set(rates.values()) - set(other.sample_rates_hz)):
@@ -35,7 +37,6 @@ def repriced(study: Study, target: Target) -> Study:
             other.name,
             quieter,
         )
-    labels = study.settings.data.labels
     return study.supposing(target, (_estimated(study.records[t], target, labels) for t in usable))
 
 
@@ -52,6 +53,16 @@ def emulate_front(study: Study) -> None:
                 )
                 report(number)
         done.update(due)
+
+
+def _refitted(study: Study, record: Record) -> Record:
+    """A shorter block or compact kernels may meet limits that its own plan breaks."""
+    target = study.settings.target
+    if not study.costs(record).excess(target.limits):
+        return record
+    other = _estimated(record, target, study.settings.data.labels)
+    is_same = (other.style, other.block_hops) == (record.style, record.block_hops)
+    return record if is_same else other
 
 
 def _estimated(record: Record, target: Target, labels: tuple[str, ...]) -> Record:

@@ -3,7 +3,7 @@
 import copy
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -94,6 +94,13 @@ class Study:
 def settings_in(folder: Path) -> Settings | None:
     """Of the study in the folder, if there is one."""
     return _header(folder).settings if (folder / _HEADER).is_file() else None
+
+
+def identifier_of(folder: Path) -> str | None:
+    """None unless the folder holds a study that can be read."""
+    with suppress(InputError, OSError):
+        return _header(folder).identifier
+    return None
 
 
 def studies_below(folder: Path) -> list[Path]:

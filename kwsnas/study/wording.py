@@ -51,6 +51,11 @@ def quality_lines(record: Record, target: Target, data: DataSummary) -> list[str
     asked = target.limits.false_accepts_per_hour
     lines = wording.clip_lines(record.quality, data.labels)
     lines.append(wording.false_accepts(record.quality, asked, data.has_speech))
+    if record.is_brief:
+        lines.append(
+            f"It has had only {record.training_steps:,} steps of training. "
+            "`kwsnas train` gives its design a full one."
+        )
     if record.by_speaker:
         clips = sum(speaker.clips for speaker in record.by_speaker)
         each = ", ".join(f"{s.speaker} {s.misses}/{s.clips}" for s in record.by_speaker)

@@ -13,11 +13,11 @@ from kwsnas.plan import make_plan
 from kwsnas.spec.units import format_bytes, format_cycles, format_power
 from kwsnas.storage import write_whole
 from kwsnas.study.demands import allowances
+from kwsnas.study.objectives import COSTS
 from kwsnas.study.store import Study
 from kwsnas.study.wording import assumptions, quality_lines
 from kwsnas.tracking import wording
 from kwsnas.tracking.layout import DESIGNS, DET_PICTURE, design_path
-from kwsnas.tracking.metrics import COSTS
 from kwsnas.tracking.network_rows import network_rows
 from kwsnas.tracking.templates import template
 from kwsnas.tracking.view import Point, StudyView
@@ -64,7 +64,7 @@ def _page(study: Study, point: Point) -> str:
         record=record,
         settings=settings,
         wording=wording,
-        headline=(settings.objectives[0], *COSTS),
+        headline=(settings.objectives[0], *COSTS.values()),
         limits=allowances(settings.target.limits),
         layers=network_rows(record.candidate.graph, shares),
         estimated={

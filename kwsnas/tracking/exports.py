@@ -17,7 +17,7 @@ from kwsnas.cost.costs import Costs
 from kwsnas.errors import InputError, JobError
 from kwsnas.export.folder import MANIFEST, Export
 from kwsnas.storage import write_whole
-from kwsnas.study.store import Study, settings_in
+from kwsnas.study.store import Study, identifier_of, settings_in
 from kwsnas.tracking import database
 from kwsnas.tracking.environment import server_settings
 from kwsnas.tracking.export_log import Entries, ExportLog, LoggedExport
@@ -37,9 +37,9 @@ def trial_of_run(folder: Path, run_id: str) -> int | None:
     found = None
     with suppress(sqlite3.Error), database.opened(folder) as own:
         found = _identity(run_id, own.tags)
-    if not found and settings_in(folder) and (remote := Remote.from_environment(folder)):
+    if not found and (remote := Remote.from_environment(folder)):
         found = _identity_on(remote, run_id)
-    if not found or not settings_in(folder) or found[0] != Study(folder).identifier:
+    if not found or found[0] != identifier_of(folder):
         return None
     if found[1] is None:
         raise InputError(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from kwsnas.study.objectives import COSTS
 from kwsnas.tracking.view import Point, StudyView
 
 
@@ -53,7 +54,6 @@ _DIAGNOSTICS = {
     "clock_hz",
     "training_steps",
 }
-COSTS = ("power_mw", "flash_bytes", "sram_bytes", "cycles_per_second", "latency_ms")
 # These are shares of a count of clips. Each comes with the ends of its 95% interval.
 UNCERTAIN = {name: (f"{name}_low", f"{name}_high") for name in ("accuracy", "miss_rate")}
 BOUNDS = {end for ends in UNCERTAIN.values() for end in ends}
@@ -87,7 +87,7 @@ def main_metrics(view: StudyView) -> list[str]:
 
 def limitable_metrics(view: StudyView) -> list[str]:
     """The quality, the costs that a search can limit, and whatever else this one does limit."""
-    wanted = {view.objectives[0], *view.limits, *COSTS}
+    wanted = {view.objectives[0], *view.limits, *COSTS.values()}
     return [metric for metric in all_metrics(view) if metric in wanted]
 
 

@@ -1,6 +1,5 @@
 """A network in words, a row for each layer."""
 
-import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -77,10 +76,9 @@ def _shape(frame: Frame) -> str:
 
 def _weights(layer: Layer) -> str:
     operator = layer.operator
-    shape = operator.weight_shape(layer.source)
-    if not (shape and layer.weight_bits):
+    if not (layer.weights and layer.weight_bits):
         return ""
-    text = f"{math.prod(shape):,}\N{NO-BREAK SPACE}int{layer.weight_bits}"
+    text = f"{layer.weights:,}\N{NO-BREAK SPACE}int{layer.weight_bits}"
     if isinstance(operator, Convolution) and operator.kept_blocks:
         text += f", {1 - operator.kept_blocks / operator.blocks(layer.source):.0%} pruned"
     return text

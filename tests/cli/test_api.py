@@ -74,9 +74,32 @@ def test_a_copied_profile_prices_as_the_shipped_one_and_recordings_are_summarise
 def test_other_limits_refilter_the_front_and_change_nothing(study):
     before, whole = contents(study), api.front(study)
     least = min(point.flash_bytes for point in whole)
-    assert {point.flash_bytes for point in api.front(study, max_flash=least)} == {least}
-    assert api.front(study, max_flash=least - 1) == []
+    assert 0 < max(point.flash_bytes for point in api.front(study, max_flash=least)) <= least
+    assert api.front(study, max_flash=2000) == []
     assert contents(study) == before
+
+
+def test_a_tighter_limit_gets_the_plan_that_a_search_under_it_would(study):
+    own = Study(study).records[0]
+    tight = {"max_flash": own.usage.flash_bytes - 50}
+    planned = api.front(study, **tight).study.records[0]
+    assert planned.style.compact
+    assert planned.usage.flash_bytes < own.usage.flash_bytes
+
+
+def test_naming_its_own_chip_keeps_a_studys_limits(study):
+    limits = Study(study).settings.target.limits
+    shown = api.front(study, target="stm32l072", base_current="5uA").study
+    assert shown.settings.target.limits == limits
+
+
+def test_more_false_wakes_move_none_between_training_and_being_held_out(tmp_path):
+    found = []
+    for number in range(20):
+        write_wav(tmp_path / f"{number}.wav", np.full(800, number + 1, np.int16), 8000)
+        found.append(FalseWakes.read(tmp_path, 8000))
+    assert found[-1].held_out
+    assert not any(each.trained_on.keys() & found[-1].held_out.keys() for each in found[3:])
 
 
 def test_a_front_for_another_chip_has_the_figures_of_its_export(study, tmp_path):
@@ -110,6 +133,8 @@ def test_an_mlflow_run_is_exported_with_or_without_its_study(study, monkeypatch)
         trials = dict(runs.execute("SELECT value, run_uuid FROM tags WHERE key = 'trial'"))
     monkeypatch.chdir(study.parent)
     assert api.export(study, pick=trials["1"], out="one").trial == 1
+    (study.parent / "another").mkdir()
+    (study.parent / "another/study.json").write_text("of some other program")
     assert "Exported trial 2" in kwsnas("export", trials["2"], "--out", "two").stdout
     with pytest.raises(api.InputError, match=f"No trial of .* has the MLflow run {'0' * 32}"):
         api.export(study, pick="0" * 32, out="none")
@@ -133,6 +158,8 @@ def test_retraining_keeps_the_splits_and_learns_from_false_wakes(searched, tmp_p
     for path in DEMO_FOLDER.glob("*/*"):  # under other names, each speaker hashes anew
         (words / path.parent.name).mkdir(parents=True, exist_ok=True)
         shutil.copy(path, words / path.parent.name / f"renamed-{path.name}")
+    for number, path in enumerate(sorted((DEMO_FOLDER / "no").iterdir())[:30]):
+        write_wav(words / f"no/new{number}/1.wav", read_whole(path, 16_000) // 2, 16_000)
     # A sound that it takes for a keyword, and that training never makes: "yes" with a whistle.
     for number, path in enumerate(sorted((DEMO_FOLDER / "yes").iterdir())[:40]):
         pcm = read_whole(path, rate) / 2
@@ -156,6 +183,7 @@ def test_retraining_keeps_the_splits_and_learns_from_false_wakes(searched, tmp_p
     [row] = (line for line in printed.splitlines() if "false wakes, trained on" in line)
     assert row.endswith("better"), printed
     assert "false wakes, held out" in printed
+    assert "newly recorded keywords" in printed
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,12 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kwsnas.data import scan
 from kwsnas.data.catalogue import Catalogue, Findings, Recording, stable_hash
 from kwsnas.data.kept_splits import with_kept_splits
 from kwsnas.data.provenance import Provenance
 from kwsnas.data.splits import split_clips, split_speech
+from kwsnas.export.scoring import _unheard
 
 FOLDER, WAKES = Path("words"), Path("false wakes")
 
@@ -62,3 +64,26 @@ def test_false_wakes_all_train():
     old = catalogue(takes(range(5)))
     kept = with_kept_splits(catalogue(takes(range(5)) + wakes), Provenance.of(old), WAKES)
     assert {c.split for c in kept.clips if c.folder == WAKES} == {"train"}
+
+
+def test_speakers_who_stay_split_by_file_are_named():
+    old = catalogue(takes(range(2), 12))
+    kept = with_kept_splits(catalogue(takes(range(10), 12)), Provenance.of(old))
+    assert len({clip.split for clip in kept.clips if clip.speaker == "0"}) > 1
+    assert "may flatter" in kept.notes[-1]
+
+
+def test_made_up_voices_are_scored_no_longer_once_there_are_real_ones(studio):
+    made_up, real = (studio.words(name, "yes", "no") for name in ("made up", "real"))
+    (made_up / "SYNTHETIC.txt").touch()
+    earlier = Provenance.of(scan([made_up], None))
+    assert with_kept_splits(scan([made_up], None), earlier).synthetic
+    assert not with_kept_splits(scan([made_up, real], None), earlier).synthetic
+
+
+def test_evaluate_scores_no_part_of_speech_that_trained_whole(caplog):
+    searched = catalogue(speech=[file(f"{n}.wav") for n in range(9)])
+    name = next(each.name for each in searched.speech if each.split == "train")
+    scored = _unheard(catalogue(speech=[file(name)]), Provenance.of(searched), "test")
+    assert [each.split for each in scored.speech] == ["train"]
+    assert "Leaving out 1 files" in caplog.text

@@ -112,9 +112,10 @@ def test_a_study_keeps_no_path_of_this_machine(tmp_path, by_manifest):
         data.write_text(
             "path,label\n" + "".join(f"{p},{p.parent.name}\n" for p in words.glob("*/*"))
         )
-    request = Request(tmp_path, target(), [data])
+    copy = shutil.copytree(words, tmp_path / "zz copy")  # none of whose files is used
+    request = Request(tmp_path, target(), [data, copy])
     kept = request.settings(request.catalogue()).model_dump_json()
-    assert "yes/s0_nohash_1.wav" in kept
+    assert "zz copy/no/" in kept
     assert str(tmp_path) not in kept
 
 

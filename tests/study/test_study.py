@@ -7,6 +7,7 @@ from benchmarks.made_up_study import MODEL
 from kwsnas.errors import InputError, JobError
 from kwsnas.study import objectives
 from kwsnas.study.front import front
+from kwsnas.study.migration import upgraded
 from kwsnas.study.picking import pick
 from kwsnas.study.records import SpeakerMisses
 from kwsnas.study.store import Study
@@ -101,3 +102,12 @@ def test_a_study_holds_little_for_each_trial(tmp_path):
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert (held[1] - held[0]) / 40 < 12_000
+
+
+@pytest.mark.parametrize("above", ["/home/ann lee/data/", "/", "C:\\Users\\ann\\"])
+def test_notes_of_an_earlier_format_lose_their_machine_paths(above):
+    note = (
+        "Left out 2 duplicates: {0}words/a.wav (the same as {0}talk/words/b.wav), {0}words/c.wav."
+    )
+    data = {"sources": [{"name": "words"}, {"name": "talk"}], "notes": [note.format(above)]}
+    assert upgraded({"data": data}, 3)["data"]["notes"] == [note.format("")]

@@ -6,7 +6,9 @@
 
 /* For the port. */
 
-/* The interrupt calls this when half 0 or 1 is full, after invalidating any data cache over it. */
+/* The interrupt calls this when half 0 or 1 is full, after invalidating any data cache over it.
+ * If the flags of both halves are set, it clears both, and names only the one that the DMA has
+ * left last: two calls would count blocks that never came. */
 void app_audio_filled(unsigned half);
 int app_audio_is_waiting(void);
 
