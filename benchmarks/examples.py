@@ -27,6 +27,7 @@ TITLES = (
     "Design",
     "Validation",
     "Test",
+    "Misses, false accepts",
     "SRAM, KiB",
     "Flash, KiB",
     "M cycles a second",
@@ -35,20 +36,26 @@ TITLES = (
 )
 
 
-def spelled(found: dict[str, float], quality: str) -> str:
-    if quality == "accuracy":
-        return f"{found[quality]:.1%}"
-    return f"{found[quality]:.1%} missed, {found['false_accepts']} false"
+def as_a_listener(test: dict) -> str:
+    """At its own threshold, and at the best with one false accept, which is fair to compare."""
+    if "det_curve" not in test:
+        return ""
+    quiet = (
+        x for x in test["det_curve"] if x["false_accepts_per_hour"] * test["speech_hours"] < 1.5
+    )
+    least = min((point["miss_rate"] for point in quiet), default=1)
+    return f"{test['miss_rate']:.1%}, {test['false_accepts']} ({least:.1%})"
 
 
 def row(name: str, folder: Path, scoring: list[object]) -> str:
     study = Study(folder / "study")
     record, export = pick(study, "best"), folder / "fw"
     kwsnas("export", study.folder, "--ignore-limits", "--out", export)
-    figures, quality = study.metrics(record), study.settings.objectives[0]
+    figures = study.metrics(record)
     test = json.loads(kwsnas("evaluate", export, *scoring, "--json"))
     design = "by hand" if record.given_by_hand else record.candidate.summary()
-    cells = [name, design, spelled(record.quality.model_dump(), quality), spelled(test, quality)]
+    cells = [name, design, f"{figures['accuracy']:.1%}", f"{test['accuracy']:.1%}"]
+    cells.append(as_a_listener(test))
     cells += [f"{figures[size] / 1024:.1f}" for size in ("sram_bytes", "flash_bytes")]
     cells += [f"{figures['cycles_per_second'] / 1e6:.2f}", f"{figures['latency_ms']:.0f}"]
     return f"| {' | '.join(cells)} | {figures['power_mw']:.3g} |"

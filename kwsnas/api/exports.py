@@ -1,10 +1,13 @@
 """What runs an export."""
 
+import io
+import logging
 import math
 import sys
+import wave
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from kwsnas.api.options import Location, optional_path, paths
 from kwsnas.errors import InputError
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from kwsnas.tflite import Converted
 
 _SPLITS = ("validation", "test", "all")
+_log = logging.getLogger(__name__)
 
 
 class Detection(NamedTuple):
@@ -66,10 +70,13 @@ def evaluate(
 def detect(export: Location, *audio: Location) -> Iterator[Detection]:
     """The keywords that an export hears, as they come. `-` is raw PCM on standard input."""
     from kwsnas.data.audio import read_audio, read_header
+    from kwsnas.data.files import find_audio
     from kwsnas.export import scoring
     from kwsnas.export.folder import Export
 
-    opened, files = Export(Path(export)), paths(audio)
+    opened, files = Export(Path(export)), list[Path]()
+    for path in paths(audio):
+        files += [each.path for each in find_audio(path)] if path.is_dir() else [path]
     rate, spotter = opened.graph.front_end.sample_rate_hz, opened.spotter()
     labels = opened.manifest.data.labels
     for path in files:
@@ -79,7 +86,7 @@ def detect(export: Location, *audio: Location) -> Iterator[Detection]:
         Detection(str(path), event.sample / rate, labels[event.label], event.score, event.sample)
         for path in files
         for event in scoring.detect(
-            spotter, _piped() if str(path) == "-" else read_audio(path, rate)
+            spotter, _piped(rate) if str(path) == "-" else read_audio(path, rate)
         )
     )
 
@@ -98,8 +105,19 @@ def tflite(
     return write_tflite(Export(Path(export)), Path(out), paths(data), check=not no_check)
 
 
-def _piped() -> Iterator["Pcm"]:
+def _piped(rate_hz: int) -> Iterator["Pcm"]:
     import numpy as np
 
-    while block := sys.stdin.buffer.read(1024):
+    pipe, wanted = cast(io.BufferedReader, sys.stdin.buffer), f"16-bit mono at {rate_hz:,} Hz"
+    if pipe.peek().startswith(b"RIFF"):
+        try:
+            with wave.open(pipe) as header:  # which leaves the pipe open, at the first sample
+                is_right = header.getparams()[:3] == (1, 2, rate_hz)
+        except (wave.Error, EOFError):
+            is_right = False
+        if not is_right:
+            raise InputError(f"A piped WAV must be {wanted}. A file given by name is converted.")
+    else:
+        _log.info("Reading raw PCM as %s.", wanted)
+    while block := pipe.read(1024):
         yield np.frombuffer(block, "<i2", len(block) // 2)

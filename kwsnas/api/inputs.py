@@ -63,10 +63,12 @@ def spaces(*, design: bool = False) -> "list[ShippedFile]":
     return shipped_files("design" if design else "space")
 
 
-def copy(shipped: "ShippedFile", *, out: Location) -> Path:
-    """Writes a new file to edit, with its schema beside it."""
+def copy(shipped: "ShippedFile | str", *, out: Location) -> Path:
+    """Writes a new file to edit, with its schema beside it. A bare name is a target's."""
     from kwsnas.space.shipped import copy_shipped
 
+    if isinstance(shipped, str):
+        return copy_shipped("profile", shipped, Path(out))
     return copy_shipped(shipped.kind, shipped.name, Path(out))
 
 

@@ -5,7 +5,7 @@ import logging
 import os
 import signal
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -13,6 +13,12 @@ from kwsnas import progress
 from kwsnas.cli import boards, designing, exports, recordings, shipped, studies, tflite
 from kwsnas.cli.groups import spread
 from kwsnas.errors import InputError, JobError
+
+# --data may be repeated, so people repeat these too, and all but the last would be dropped.
+_ONLY_ONCE = {
+    **dict.fromkeys(["--speech", "--noise", "--false-wakes"], "Put all of it below one folder"),
+    **dict.fromkeys(["--keywords", "--objectives"], "Separate them with commas"),
+}
 
 app = typer.Typer(
     help="Find the best keyword spotter for a microcontroller, and export it as C.",
@@ -44,6 +50,23 @@ for _command in (
     app.command()(spread(_command))
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"kwsnas {version('kwsnas')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show it and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 class _Notes(logging.Handler):
     """Prints through the progress bar's console, so that the two do not garble each other."""
 
@@ -62,6 +85,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        _refuse_repeats(sys.argv[1:])
         app(prog_name="kwsnas")
     except InputError as error:
         _fail(str(error), 2)
@@ -77,6 +101,13 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}.", 2)
     except OSError as error:
         _fail(f"{error}.", 1)
+
+
+def _refuse_repeats(arguments: list[str]) -> None:
+    names = [argument.partition("=")[0] for argument in arguments]
+    for name, remedy in _ONLY_ONCE.items():
+        if names.count(name) > 1:
+            raise InputError(f"{name} may be given only once. {remedy}.")
 
 
 def _fail(message: str, status: int) -> NoReturn:

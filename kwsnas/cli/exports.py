@@ -69,7 +69,7 @@ def detect(
     audio: Annotated[
         list[Path],
         typer.Argument(
-            metavar="AUDIO...", help="Files; - reads raw 16-bit mono PCM at the export's rate."
+            metavar="AUDIO...", help="Files or folders; - reads 16-bit mono at the export's rate."
         ),
     ],
     as_json: options.Json = False,

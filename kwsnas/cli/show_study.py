@@ -58,10 +58,10 @@ def front(study: Study, as_json: bool = False) -> None:
     output.lines([settings.data.warning])
 
 
-def next_steps(study: Path, pick: object = "best") -> None:
+def next_steps(study: Path, pick: object = "best", out: object = "fw") -> None:
     folder = shlex.quote(str(study))
     print(f"Browse it:  kwsnas ui {folder}")
-    print(f"Export one: kwsnas export {folder} --pick {pick} --out fw")
+    print(f"Export one: kwsnas export {folder} --pick {pick} --out {shlex.quote(str(out))}")
 
 
 def retrained(done: "Retraining", earlier: Path) -> None:
@@ -70,12 +70,13 @@ def retrained(done: "Retraining", earlier: Path) -> None:
     rows = ([f"{c.mistake}, of {c.among}", str(c.old), str(c.new), c.verdict] for c in done.changes)
     output.table(["", "old", "new", "at 95%"], rows)
     print("The new thresholds were tuned on this audio, but not on the false wakes.")
-    next_steps(done.study.folder, done.trial)
+    next_steps(done.study.folder, done.trial, earlier)
 
 
 def exported(study: Study, record: Record, costs: Costs, out: Path) -> None:
     settings = study.settings
-    print(f"Exported trial {record.trial} ({record.candidate.summary()}) to {out}.")
+    design, chip = record.candidate.summary(), settings.target.profile.name
+    print(f"Exported trial {record.trial} ({design}) to {out}, for {chip}.")
     print(f"{show_costs.in_a_line(costs)}. {_bases({costs.usage_basis})}")
     core = settings.target.profile.core
     output.lines([core.timing_caveat, missing_emulator(core), *cost_wording.battery_lines(costs)])

@@ -14,6 +14,8 @@ from kwsnas.evaluate.quality import Quality
 from kwsnas.export.benchmark import DOES_NOT_FIT
 from kwsnas.export.folder import BENCHMARK_IMAGE, Manifest
 from kwsnas.export.verification import Verification
+from kwsnas.spec.units import format_milliseconds
+from kwsnas.study.demands import event_delay_ms
 from kwsnas.study.migration import FORMAT
 from kwsnas.study.wording import caveats, quality_lines
 
@@ -31,6 +33,9 @@ def model_card(
         (name, title, spelled(costs.figures()[name]), costs.basis()[name])
         for name, (title, spelled) in FIGURES.items()
     ]
+    if (delay := event_delay_ms(manifest.record, costs)) is not None:
+        obtained = "heard on validation audio; computing is estimated"
+        figures.append(("delay", "delay of events", format_milliseconds(delay), obtained))
     battery = battery_lines(costs)
     return render(
         "README.md",

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import soxr
 
-from kwsnas.data import Pcm, read_folder, write_wav
+from kwsnas.data import Pcm, augment, read_folder, write_wav
 from kwsnas.device.spotter import Spotter
 from kwsnas.evaluate.clips import surroundings
 from kwsnas.graph.detector import Event, Scores
@@ -30,7 +31,7 @@ class FalseWakes:
         rest = {key: pcm for key, pcm in found.items() if key not in held}
         return cls(rest, held) if rest else cls(held)
 
-    def write_clips(self, spotter: Spotter, seconds: float, out: Path) -> None:
+    def write_clips(self, spotter: Spotter, seconds: float, out: Path, out_rate_hz: int) -> None:
         """As a data folder, with `seconds` of audio up to each moment."""
         rate_hz = spotter.graph.front_end.sample_rate_hz
         for digest, pcm in self.trained_on.items():
@@ -38,7 +39,8 @@ class FalseWakes:
             for number, moment in enumerate(_moments(spotter, pcm)):
                 length = round(seconds * rate_hz)
                 end = np.clip(moment + round(_AFTER_EVENT_SECONDS * rate_hz), length, None)
-                write_wav(folder / f"{number}.wav", pcm[:end][-length:], rate_hz)
+                clip = soxr.resample(pcm[:end][-length:].astype(np.float32), rate_hz, out_rate_hz)
+                write_wav(folder / f"{number}.wav", augment.quantized(clip), out_rate_hz)
 
 
 def fires(spotter: Spotter, pcm: Pcm) -> bool:

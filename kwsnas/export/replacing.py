@@ -64,6 +64,10 @@ def replace_files(
     (out / UNFINISHED).unlink()
 
 
+def edited_files(out: Path, digests: Mapping[str, str]) -> list[str]:
+    return [path for path, digest in digests.items() if _is_edited(out, path, {digest})]
+
+
 def _written_digests(out: Path, index: str) -> defaultdict[str, set[str]]:
     known: defaultdict[str, set[str]] = defaultdict(set)
     for path, digests in _table(out / UNFINISHED).items():

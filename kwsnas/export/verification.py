@@ -18,6 +18,7 @@ from kwsnas.device.processors import PROCESSORS
 from kwsnas.device.spotter import Spotter
 from kwsnas.device.toolchain import AnyCompiler, Compiler
 from kwsnas.export.folder import IMAGE, Export, Manifest
+from kwsnas.export.replacing import edited_files
 from kwsnas.graph.model import Model
 
 _HOST_SECONDS = 3
@@ -41,7 +42,7 @@ def verify(export: Export, compiler: AnyCompiler = Compiler.CLANG) -> Verificati
     """Checks the sources as they stand, and the shipped image if they no longer build that."""
     manifest, model, core = export.manifest, export.model, export.manifest.target.profile.core
     sources, prefix = export.sources("include/", "src/", "board/"), export.prefix
-    shipped, macro = Image(export.read(IMAGE), prefix), prefix.renamed("KWS_STACK_BYTES")
+    macro = prefix.renamed("KWS_STACK_BYTES")
     result = check_sources(sources, manifest, model, compiler)
     stated = re.search(rf"{macro} (\d+)", sources[prefix.renamed("include/kws.h")])
     if stated and result.stack_bytes > int(stated[1]):
@@ -54,8 +55,14 @@ def verify(export: Export, compiler: AnyCompiler = Compiler.CLANG) -> Verificati
     if result.mismatch and result.emulated:
         layer = first_wrong_layer(sources, core, model, compiler)
         where = f"; the first to go wrong is {layer}" if layer else ""
+        if edited := edited_files(export.folder, {p: manifest.digests[p] for p in sources}):
+            where += f". Edited since the export: {', '.join(edited)}"
         return replace(result, mismatch=result.mismatch + where)
-    if compiler != Compiler.CLANG or Image(link(sources, core)).loadable == shipped.loadable:
+    # A firmware's repository may well ignore images.
+    if compiler != Compiler.CLANG or not (export.folder / IMAGE).exists():
+        return result
+    shipped = Image(export.read(IMAGE), prefix)
+    if Image(link(sources, core)).loadable == shipped.loadable:
         return result
     stale = f"{IMAGE} is not built from these sources, and"
     if core not in PROCESSORS:

@@ -20,6 +20,7 @@ from kwsnas.export.makefile import makefile
 from kwsnas.export.replacing import check_destination, replace_files
 from kwsnas.export.verification import Verification, check_sources
 from kwsnas.plan import routines
+from kwsnas.spec.units import format_hertz
 from kwsnas.study import weights
 from kwsnas.study.emulation import library_of
 from kwsnas.study.records import Record
@@ -72,13 +73,32 @@ def write_export(
     texts["LICENSE"] = firmware_file("LICENSE")
     contents = {path: text.encode() for path, text in names.files(texts).items()}
     contents |= {WEIGHTS: weights.packed(model.graph, model.parameters), **images}
+    earlier = read_manifest(out)
     replace_files(
         out,
         contents,
         MANIFEST,
         lambda digests: weights.stamped(manifest.model_copy(update={"digests": digests})),
     )
+    if earlier and (changes := _changes(earlier, manifest)):
+        _log.warning("Check the firmware that uses %s. Changed: %s.", out, "; ".join(changes))
     return verification
+
+
+def _changes(old: Manifest, new: Manifest) -> list[str]:
+    """Of what the firmware around an export relies on."""
+
+    def facts(manifest: Manifest) -> dict[str, str]:
+        front_end = manifest.record.candidate.front_end
+        return {
+            "target": manifest.target.profile.name,
+            "keywords": ", ".join(manifest.data.labels[:-2]),
+            "sample rate": format_hertz(front_end.sample_rate_hz),
+            "block": f"{manifest.record.block_hops * front_end.hop_samples} samples",
+        }
+
+    then, now = facts(old), facts(new)
+    return [f"{name}, from {then[name]} to {now[name]}" for name in now if then[name] != now[name]]
 
 
 def _prefix_for(out: Path, asked: str | None) -> Prefix:

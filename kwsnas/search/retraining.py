@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kwsnas.data import SPLITS, Catalogue, Clips, load
-from kwsnas.data.catalogue import Recording
+from kwsnas.data.provenance import Provenance
 from kwsnas.device.spotter import Spotter
 from kwsnas.errors import InputError
 from kwsnas.export.comparison import Change, compare
@@ -22,6 +22,7 @@ from kwsnas.study.store import Study
 _TRAININGS_SHARE_OF_TIME = 0.85
 _FALSE_WAKES = "false wakes"
 _FEWEST_FILES_KEPT = 0.9
+_FEWEST_WITHOUT_TEST_SPLIT = 0.6  # before format 4, its files cannot be recognised
 _log = logging.getLogger(__name__)
 
 
@@ -45,26 +46,27 @@ def retrain(
     if not request.data:
         raise InputError("Give --data: the recordings that it was trained on, and the new ones.")
     request = replace(request, keywords=keywords, earlier=earlier.provenance)
-    old = export.spotter()
+    old, catalogue = export.spotter(), request.catalogue()
     wakes = FalseWakes.read(false_wakes, rate) if false_wakes else FalseWakes()
+    _warn_of_what_is_missing(earlier, catalogue, bool(false_wakes))
     with tempfile.TemporaryDirectory() as scratch:
         if wakes.trained_on:
-            request = replace(request, false_wakes=Path(scratch, _FALSE_WAKES))
-            wakes.write_clips(old, design.network.reach_ms / 1000, Path(scratch, _FALSE_WAKES))
-        catalogue = request.catalogue()
-        known = earlier.provenance.files_in(catalogue.clips, *SPLITS)
-        _warn_of_what_is_missing(earlier, catalogue, len(known))
+            folder, seconds = Path(scratch, _FALSE_WAKES), design.network.reach_ms / 1000
+            # At the rate of the other clips, or a scan would remark on them.
+            wakes.write_clips(old, seconds, folder, catalogue.max_rate_hz)
+            request = replace(request, false_wakes=folder)
+            catalogue = request.catalogue()
         seconds = _TRAININGS_SHARE_OF_TIME * budget.seconds
         study = train_by_hand(request, catalogue, design, replace(budget, seconds=seconds))
         dataset = load(catalogue, [rate], ["validation"], quietly=True)[rate]
     record = study.records[max(study.records)]
     new = Spotter(library_of(study, record).files, record.candidate.graph)
-    recent = _new_keywords(catalogue, known, rate)
+    recent = _new_keywords(catalogue, earlier.provenance, rate)
     return Retraining(study, record.trial, compare(old, new, dataset, recent, wakes))
 
 
-def _new_keywords(catalogue: Catalogue, known: list[Recording], rate_hz: int) -> Clips | None:
-    old = {clip.digest for clip in known}
+def _new_keywords(catalogue: Catalogue, earlier: Provenance, rate_hz: int) -> Clips | None:
+    old = {clip.digest for clip in earlier.files_in(catalogue.clips, *SPLITS)}
     spoken = (
         c for c in catalogue.clips if c.split == "validation" and c.label in catalogue.keywords
     )
@@ -74,23 +76,23 @@ def _new_keywords(catalogue: Catalogue, known: list[Recording], rate_hz: int) ->
     return load(alone, [rate_hz], ["validation"], quietly=True)[rate_hz].clips("validation")
 
 
-def _warn_of_what_is_missing(earlier: DataSummary, catalogue: Catalogue, known: int) -> None:
+def _warn_of_what_is_missing(earlier: DataSummary, catalogue: Catalogue, has_wakes: bool) -> None:
     """Training starts afresh, so what is left out is forgotten."""
-    roles = {source.role for source in catalogue.sources}
-    names = {source.name for source in catalogue.sources}
-    words = [s for s in earlier.sources if s.role == "words" and s.name != _FALSE_WAKES]
-    had = sum(source.clips for source in words)
-    if not earlier.provenance.test:
-        had = round(0.75 * had)  # its test split cannot be recognised
-    if known < _FEWEST_FILES_KEPT * had:
-        _log.warning(
-            "Only %d of the recordings are the export's own. Training starts afresh, so also give "
-            "%s as --data.",
-            known,
-            " and ".join(source.name for source in words),
-        )
-    for source in earlier.sources:
-        if source.role not in roles:
-            _log.warning("The export had --%s %s, and this has none.", source.role, source.name)
-        elif source.name == _FALSE_WAKES and _FALSE_WAKES not in names:
-            _log.warning("The export learned from --false-wakes, and this has none.")
+    sources = [source for source in earlier.sources if source.name != _FALSE_WAKES]
+    if len(sources) < len(earlier.sources) and not has_wakes:
+        _log.warning("The export learned from --false-wakes, and this has none.")
+    if any(source.role == "noise" for source in sources) and not catalogue.noise:
+        _log.warning("The export learned from --noise, and this has none.")
+    least = _FEWEST_FILES_KEPT if earlier.provenance.test else _FEWEST_WITHOUT_TEST_SPLIT
+    for role, files in (("words", catalogue.clips), ("speech", catalogue.speech)):
+        own = [source for source in sources if source.role == role]
+        known = len({file.digest for file in earlier.provenance.files_in(files, *SPLITS)})
+        if known < least * (had := sum(source.clips for source in own)):
+            _log.warning(
+                "Of the export's %d files of %s, in %s, %d are here. Training starts afresh, so "
+                "give the others too.",
+                had,
+                role,
+                " and ".join(source.name for source in own),
+                known,
+            )

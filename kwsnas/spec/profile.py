@@ -1,5 +1,6 @@
 """A hardware profile: one chip, its microphone and its supply, and the limits of its product."""
 
+import re
 from typing import Self
 
 from pydantic import Field, field_validator, model_validator
@@ -163,6 +164,17 @@ class HardwareProfile(Section):
         if above != clock_hz:
             also += (f"currents at {format_hertz(clock_hz)} scaled from {format_hertz(above)}",)
         return self.model_copy(update={"clocks": tuple(clocks), "also_assumed": also})
+
+    @field_validator("core", mode="before")
+    @classmethod
+    def _is_no_lesser_core(cls, core: object) -> object:
+        """By spelling, the nearest to these would be cores whose code they cannot run."""
+        if re.fullmatch(r"(cortex)?[ _-]?m(0|1|3|23)", str(core).lower()):
+            raise ValueError(
+                f"there is no model of the {core}. Write {Core.M0_PLUS}: its code runs there, "
+                "and `kwsnas calibrate` corrects the cycles"
+            )
+        return core
 
     @field_validator("sample_rates_hz")
     @classmethod

@@ -18,10 +18,15 @@ def allowances(limits: Limits) -> dict[str, float]:
 def demands(record: Record, costs: Costs, target: Target) -> dict[str, float]:
     """It fits if each is within its allowance."""
     return costs.figures() | {
-        "latency_ms": max(costs.latency_ms, event_delay_ms(record, costs) or 0),
+        "latency_ms": latency_ms(record, costs),
         BATTERY_LIFE: costs.operating_point.battery_life_hours,
         REAL_TIME: _time_share_at_the_fastest_clock(record, costs, target),
     }
+
+
+def latency_ms(record: Record, costs: Costs) -> float:
+    """What a limit on latency holds for."""
+    return max(costs.latency_ms, event_delay_ms(record, costs) or 0)
 
 
 def event_delay_ms(record: Record, costs: Costs) -> float | None:

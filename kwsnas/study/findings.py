@@ -18,6 +18,8 @@ class Difference(NamedTuple):
         return self.low > 0 or self.high < 0
 
     def size(self) -> str:
+        if round(self.gain, 3) == 0:
+            return "as good"
         return f"{100 * abs(self.gain):.1f} points {'better' if self.gain >= 0 else 'worse'}"
 
     def in_words(self) -> str:

@@ -9,6 +9,7 @@ from kwsnas.cost.wording import FIGURES
 from kwsnas.errors import InputError, JobError
 from kwsnas.spec import units
 from kwsnas.spec.mistakes import suggestion
+from kwsnas.study.demands import latency_ms
 from kwsnas.study.front import contenders, trials_on_front
 from kwsnas.study.objectives import COSTS, QUALITIES, losses
 from kwsnas.study.records import Record
@@ -61,6 +62,8 @@ def pick(study: Study, choice: str) -> Record:
     # A condition on a cost that is no objective may be met only off the front.
     trials = contenders(study) if conditions else trials_on_front(study)
     left = {trial: everyone[trial] for trial in trials} or everyone
+    if "latency_ms" in (lowest, *(each.metric for each in conditions)):
+        left = {t: {**metrics, "latency_ms": _latency_ms(study, t)} for t, metrics in left.items()}
     for number, condition in enumerate(conditions):
         if not any(map(condition.holds, left.values())):
             raise JobError(_none_meets(conditions[: number + 1], left))
@@ -72,6 +75,11 @@ def pick(study: Study, choice: str) -> Record:
         return metrics[lowest] if lowest else 0, error, metrics["power_mw"]
 
     return study.records[min(left, key=rank)]
+
+
+def _latency_ms(study: Study, trial: int) -> float:
+    record = study.records[trial]
+    return latency_ms(record, study.costs(record))
 
 
 def _parsed(choice: str) -> tuple[str | None, list[_Condition]]:

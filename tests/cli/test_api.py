@@ -12,11 +12,14 @@ import pytest
 from kwsnas import api
 from kwsnas.cli import designing, exports, studies, tflite
 from kwsnas.cli.groups import spread
+from kwsnas.cost.usage import Bill
 from kwsnas.data import DEMO_FOLDER, read_whole, scan, write_wav
 from kwsnas.data.provenance import Provenance
 from kwsnas.export.false_wakes import FalseWakes
 from kwsnas.export.folder import Export
 from kwsnas.folders import shipped
+from kwsnas.plan import make_plan
+from kwsnas.spec.cores import Core
 from kwsnas.study.store import Study
 from tests.commands import contents, kwsnas, kwsnas_json
 from tests.study.samples import record, study_of
@@ -79,12 +82,41 @@ def test_other_limits_refilter_the_front_and_change_nothing(study):
     assert contents(study) == before
 
 
-def test_a_tighter_limit_gets_the_plan_that_a_search_under_it_would(study):
-    own = Study(study).records[0]
-    tight = {"max_flash": own.usage.flash_bytes - 50}
-    planned = api.front(study, **tight).study.records[0]
-    assert planned.style.compact
-    assert planned.usage.flash_bytes < own.usage.flash_bytes
+def test_a_tighter_limit_gets_a_shorter_block(tmp_path):
+    made = record(0, 0.9)
+    bill = Bill(make_plan(made.candidate.graph, Core.M0_PLUS))
+    long = made.model_copy(update={"block_hops": 2, "usage": bill.usage(2)})
+    study = study_of(tmp_path / "study", [long])
+    [point] = api.front(study.folder, max_sram=long.usage.sram_bytes - 100)
+    assert point.sram_bytes == pytest.approx(bill.usage(1).sram_bytes, abs=40)
+
+
+def test_exporting_for_another_chip_over_an_export_says_so(study, export, caplog):
+    api.export(study, out=export)
+    assert "Changed" not in caplog.text
+    api.export(study, out=export, target="stm32u083")
+    assert "Changed: target, from stm32l072 to stm32u083" in caplog.text
+
+
+def test_verify_needs_no_image_and_names_an_edited_file(export):
+    (export / "selftest.elf").unlink()
+    assert api.verify(export).mismatch is None
+    settings = export / "src/kws_settings.c"
+    first = str(Export(export).manifest.record.detector.thresholds[0])
+    settings.write_text(settings.read_text().replace(first, "1"))
+    assert api.verify(export).mismatch.endswith("Edited since the export: src/kws_settings.c")
+
+
+def test_detect_takes_a_folder_and_a_piped_wav_of_the_right_rate(searched, tmp_path):
+    rate = Export(searched / "fw").graph.front_end.sample_rate_hz
+    said = [np.pad(read_whole(path, rate), rate) for path in sorted(DEMO_FOLDER.glob("yes/*"))[:9]]
+    write_wav(wav := tmp_path / "field/a.wav", np.concatenate(said), rate)
+    samples = [event.sample for event in api.detect(searched / "fw", wav.parent)]
+    piped = kwsnas_json("detect", searched / "fw", "-", input=wav.read_bytes())
+    assert [event["sample"] for event in piped] == samples != []
+    write_wav(wav, said[0], 44_100)
+    refusal = kwsnas("detect", searched / "fw", "-", input=wav.read_bytes(), status=2).stderr
+    assert f"must be 16-bit mono at {rate:,} Hz" in refusal
 
 
 def test_naming_its_own_chip_keeps_a_studys_limits(study):
@@ -146,7 +178,7 @@ def test_a_false_wake_is_cut_where_it_fires(searched, tmp_path):
     hiss = np.random.default_rng(0).integers(-9, 9, 6 * rate, np.int16)
     word = read_whole(min((DEMO_FOLDER / "yes").iterdir()), rate)
     recording = np.concatenate([hiss, word, hiss])
-    FalseWakes({"one": recording}).write_clips(export.spotter(), 1, tmp_path)
+    FalseWakes({"one": recording}).write_clips(export.spotter(), 1, tmp_path, rate)
     [cut] = (read_whole(path, rate) for path in tmp_path.rglob("*.wav"))
     assert len(cut) == rate
     assert np.square(cut, dtype=float).sum() > 0.8 * np.square(word, dtype=float).sum()
@@ -173,6 +205,7 @@ def test_retraining_keeps_the_splits_and_learns_from_false_wakes(searched, tmp_p
     assert new.settings.target == old.manifest.target
     assert new.records[0].candidate == old.manifest.record.candidate
     assert [source.name for source in new.settings.data.sources] == ["words", "false wakes"]
+    assert not any("false wakes" in note for note in new.settings.data.notes)
     files = scan([], None).clips
     for split in Provenance.model_fields:
         then, now = (
@@ -195,6 +228,8 @@ def test_retraining_keeps_the_splits_and_learns_from_false_wakes(searched, tmp_p
         (["causal-48", "--target", "stm32l072", "--false-wakes", "."], "needs --from"),
         (["causal-48"], "Give --target"),
         ([], "Give a CANDIDATE"),
+        (["--from", "FW", "--speech", "old", "--speech=new"], "--speech may be given only once"),
+        (["causal-48", "--keywords", "yes", "--keywords", "no"], "with commas"),
     ],
 )
 def test_train_names_what_it_lacks(searched, tmp_path, given, message):

@@ -226,3 +226,11 @@ def test_the_manuals_example_loads(tmp_path):
     profile = load_profile(str(tmp_path / "example.yaml"))
     assert profile.model_fields_set == HardwareProfile.model_fields.keys() - {"sram_banks"}
     assert [clock.run_ua for clock in profile.clocks] == [1480, 7000]
+
+
+@pytest.mark.parametrize("core", ["cortex-m0", "Cortex-M3", "m23"])
+def test_a_lesser_core_is_pointed_to_the_one_whose_code_it_runs(tmp_path, core):
+    text = (folders.shipped("hardware_profiles") / "stm32l072.yaml").read_text()
+    (tmp_path / "mine.yaml").write_text(text.replace("core: cortex-m0plus", f"core: {core}"))
+    with pytest.raises(InputError, match="Write cortex-m0plus"):
+        load_profile(str(tmp_path / "mine.yaml"))

@@ -66,3 +66,10 @@ def test_a_condition_looks_off_the_front(tmp_path):
     records = [record(0, 0.96, flash=40_000, cycles=1e6), record(1, 0.9, flash=9_000, cycles=2e6)]
     study = study_of(tmp_path / "study", records, settings(["power"]))
     assert pick(study, "best, flash < 10KB").trial == 1
+
+
+def test_latency_counts_the_delay_of_events_as_a_limit_does(tmp_path):
+    records = [record(0, 0.96, delay_ms=220), record(1, 0.9, flash=9_000, delay_ms=0)]
+    study = study_of(tmp_path / "study", records)
+    assert study.metrics(records[0])["latency_ms"] < 200
+    assert pick(study, "best, latency < 200ms").trial == pick(study, "lowest-latency").trial == 1
