@@ -18,7 +18,6 @@ def with_kept_splits(
 ) -> Catalogue:
     """New clips follow their speaker, and those in the folder `training_only` all train."""
     homes = _homes(catalogue.clips, earlier)
-
     clips = tuple(
         replace(clip, split="train" if clip.folder == training_only or is_aside(clip) else home)
         for clip, home in zip(catalogue.clips, homes, strict=True)

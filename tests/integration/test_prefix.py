@@ -73,7 +73,8 @@ def test_it_is_verified_and_a_wrong_layer_is_named(second, tmp_path, caplog):
     source = shutil.copytree(second.export, tmp_path / "fw") / "src" / "wake_network.c"
     pattern = r"(classifier_rescale_biases\[\d+\] = \{\s+)-?\d+"
     source.write_text(re.sub(pattern, r"\g<1>400000000", source.read_text()))
-    assert verify(Export(tmp_path / "fw")).mismatch.endswith("is layer classifier")
+    mismatch = verify(Export(tmp_path / "fw")).mismatch
+    assert mismatch.endswith("is layer classifier. Edited since the export: src/wake_network.c")
 
 
 def test_it_listens_on_this_machine_as_the_reference_does(second):
