@@ -82,11 +82,11 @@ def _kind_of(name: str, among: list["Kind"]) -> "Kind":
 
 
 def _list(kinds: list["Kind"], as_json: bool) -> None:
-    from kwsnas.space.shipped import shipped_files
+    from kwsnas.space.shipped import facts_of, shipped_files
 
     listed = {
         kind: [
-            _facts(kind, each.name) | {"description": each.description}
+            facts_of(kind, each.name) | {"description": each.description}
             for each in shipped_files(kind)
         ]
         for kind in kinds
@@ -102,10 +102,10 @@ def _list(kinds: list["Kind"], as_json: bool) -> None:
 
 
 def _show(kind: "Kind", name: str, as_json: bool) -> None:
-    from kwsnas.space.shipped import shipped_file
+    from kwsnas.space.shipped import facts_of, shipped_file
     from kwsnas.spec import kinds
 
-    facts = _facts(kind, name)
+    facts = facts_of(kind, name)
     shipped = shipped_file(kind, name) if name.strip().lower() in kinds.names(kind) else None
     if as_json:
         described = {"description": shipped.description} if shipped else {}
@@ -126,32 +126,6 @@ def _copy(kind: "Kind", name: str, out: Path, as_json: bool) -> None:
         output.as_json({"kind": kind, "path": str(path)})
     else:
         output.lines([f"Wrote {path}, for {TAKEN_BY[kind]}. Editors find its schema beside it."])
-
-
-def _facts(kind: "Kind", name: str) -> dict[str, Any]:
-    from kwsnas.space.candidate import Candidate
-    from kwsnas.space.search_space import SearchSpace
-    from kwsnas.spec.profile import load_profile
-
-    facts: dict[str, Any] = {"kind": kind, "name": name}
-    if kind == "space":
-        space = SearchSpace.load(name)
-        return facts | {"families": space.families, "sample_rates_hz": space.rates_hz}
-    if kind == "design":
-        design = Candidate.load(name)
-        rate = design.front_end.sample_rate_hz
-        return facts | {"families": [design.network.family], "sample_rates_hz": [rate]}
-    profile = load_profile(name)
-    return facts | {
-        "core": profile.core,
-        "top_clock_hz": profile.top_clock_hz,
-        "sram_bytes": profile.sram_bytes,
-        "flash_bytes": profile.flash_bytes,
-        "sample_rates_hz": profile.sample_rates_hz,
-        "decimates_in_software": profile.capture.pdm_cycles_per_sample > 0,
-        "battery_mah": profile.battery.capacity_mah,
-        "assumptions": profile.assumptions,
-    }
 
 
 def _table(listed: list[dict[str, Any]]) -> None:

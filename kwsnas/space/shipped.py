@@ -5,12 +5,16 @@ import os
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from kwsnas.errors import InputError
+from kwsnas.space.candidate import Candidate
 from kwsnas.space.schemas import json_schema
+from kwsnas.space.search_space import SearchSpace
 from kwsnas.spec import kinds
 from kwsnas.spec.kinds import WORDS, Kind
 from kwsnas.spec.mistakes import suggestion
+from kwsnas.spec.profile import load_profile
 
 _ENDINGS = (".yaml", ".yml")
 
@@ -40,6 +44,29 @@ def shipped_file(kind: Kind, name: str) -> ShippedFile:
             f"It has: {', '.join(known)}."
         )
     return ShippedFile(kind, wanted, (kinds.folder(kind) / f"{wanted}.yaml").read_text("utf-8"))
+
+
+def facts_of(kind: Kind, name: str) -> dict[str, Any]:
+    """What a list shows of a shipped file, or of a user's, which is checked on the way."""
+    facts: dict[str, Any] = {"kind": kind, "name": name}
+    if kind == "space":
+        space = SearchSpace.load(name)
+        return facts | {"families": space.families, "sample_rates_hz": space.rates_hz}
+    if kind == "design":
+        design = Candidate.load(name)
+        rate = design.front_end.sample_rate_hz
+        return facts | {"families": [design.network.family], "sample_rates_hz": [rate]}
+    profile = load_profile(name)
+    return facts | {
+        "core": profile.core,
+        "top_clock_hz": profile.top_clock_hz,
+        "sram_bytes": profile.sram_bytes,
+        "flash_bytes": profile.flash_bytes,
+        "sample_rates_hz": profile.sample_rates_hz,
+        "decimates_in_software": profile.capture.pdm_cycles_per_sample > 0,
+        "battery_mah": profile.battery.capacity_mah,
+        "assumptions": profile.assumptions,
+    }
 
 
 def copy_shipped(kind: Kind, name: str, out: str | Path) -> Path:
