@@ -45,7 +45,7 @@ def check_dump(
 
         opened = Export(Path(export))
         rate_hz = opened.graph.front_end.sample_rate_hz
-        block_samples = opened.manifest.record.block_hops * opened.graph.front_end.hop_samples
+        block_samples = opened.manifest.record.block_samples
         board_dbfs = board_level_dbfs(opened.manifest.target.profile)
     return check(read_dump(Path(dump), rate_hz, block_samples), rate_hz, board_dbfs)
 

@@ -53,11 +53,10 @@ def export(
     from kwsnas.tracking.exports import log_export
 
     folder, choice = _located(Path(study), str(pick).strip())
-    stored = Study(folder)
-    supposed = _supposed(stored, target, options, emulates=not choice.isdecimal())
+    supposed = _supposed(Study(folder), target, options, emulates=not choice.isdecimal())
     record = picking.pick(supposed, choice)
     costs = write_export(supposed, record, Path(out), ignore_limits, prefix).costs
-    log_export(stored, Export(Path(out)), costs)
+    log_export(supposed, Export(Path(out)), costs)
     return Exported(supposed, record.trial, costs)
 
 

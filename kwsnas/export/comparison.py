@@ -39,12 +39,11 @@ def compare(
 
     def mistakes(spotter: Spotter) -> tuple[dict[tuple[str, str], NDArray[np.bool_]], int]:
         heard = Heard.by(spotter, clips, others, talk)
+        of_recent = Heard.by(spotter, recent).delays() if recent else []
         made = {
             ("wrong answers", "clips"): answers(heard.of_clips) != clips.labels,
-            ("misses", "keywords"): _missed(heard),
-            ("misses", "newly recorded keywords"): _missed(
-                Heard.by(spotter, recent) if recent else None
-            ),
+            ("misses", "keywords"): _missed(heard.delays()),
+            ("misses", "newly recorded keywords"): _missed(of_recent),
             ("fired", "other words"): np.array([bool(h.events) for h in heard.of_other_words]),
         }
         for kind, own in (("held out", wakes.held_out), ("trained on", wakes.trained_on)):
@@ -66,8 +65,8 @@ def compare(
     return changes
 
 
-def _missed(heard: Heard | None) -> NDArray[np.bool_]:
-    return np.array([delay is None for delay in heard.delays()] if heard else [], bool)
+def _missed(delays: list[int | None]) -> NDArray[np.bool_]:
+    return np.array([delay is None for delay in delays], bool)
 
 
 def _verdict(only_old: int, only_new: int) -> Verdict:

@@ -33,7 +33,10 @@ def write_export(
     study: Study, record: Record, out: Path, ignore_limits: bool = False, prefix: str | None = None
 ) -> Verification:
     """`prefix` stands in for `kws` in every name. Without one, an export in `out` keeps its own."""
-    names = _prefix_for(out, prefix)
+    asked = None if prefix is None else Prefix.parse(prefix)
+    check_destination(out, MANIFEST)  # before the long work
+    earlier = read_manifest(out)
+    names = asked or _prefix_kept(out, earlier)
     settings, library = study.settings, library_of(study, record)
     target, core = settings.target, settings.target.profile.core
     _refuse(record, study.breaches(record), ignore_limits)
@@ -73,7 +76,6 @@ def write_export(
     texts["LICENSE"] = firmware_file("LICENSE")
     contents = {path: text.encode() for path, text in names.files(texts).items()}
     contents |= {WEIGHTS: weights.packed(model.graph, model.parameters), **images}
-    earlier = read_manifest(out)
     replace_files(
         out,
         contents,
@@ -89,25 +91,20 @@ def _changes(old: Manifest, new: Manifest) -> list[str]:
     """Of what the firmware around an export relies on."""
 
     def facts(manifest: Manifest) -> dict[str, str]:
-        front_end = manifest.record.candidate.front_end
         return {
             "target": manifest.target.profile.name,
             "keywords": ", ".join(manifest.data.labels[:-2]),
-            "sample rate": format_hertz(front_end.sample_rate_hz),
-            "block": f"{manifest.record.block_hops * front_end.hop_samples} samples",
+            "sample rate": format_hertz(manifest.record.candidate.front_end.sample_rate_hz),
+            "block": f"{manifest.record.block_samples} samples",
         }
 
     then, now = facts(old), facts(new)
     return [f"{name}, from {then[name]} to {now[name]}" for name in now if then[name] != now[name]]
 
 
-def _prefix_for(out: Path, asked: str | None) -> Prefix:
-    """Also refuses a folder that cannot take the export, before the long work."""
-    chosen = None if asked is None else Prefix.parse(asked)
-    check_destination(out, MANIFEST)
-    earlier = read_manifest(out)
-    if chosen or not earlier or earlier.prefix == UNCHANGED:
-        return chosen or UNCHANGED
+def _prefix_kept(out: Path, earlier: Manifest | None) -> Prefix:
+    if not earlier or earlier.prefix == UNCHANGED:
+        return UNCHANGED
     _log.info("Keeping the prefix %s of %s. --prefix kws drops it.", earlier.prefix.name, out)
     return earlier.prefix
 

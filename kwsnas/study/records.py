@@ -91,6 +91,10 @@ class Record(Value):
         return self.asked or self.candidate
 
     @property
+    def block_samples(self) -> int:
+        return self.block_hops * self.candidate.front_end.hop_samples
+
+    @property
     def is_brief(self) -> bool:
         return not (self.is_finalist or self.given_by_hand)
 
